@@ -1,0 +1,1 @@
+"""The `kgrun` command."""

@@ -1,0 +1,5 @@
+"""The commands for plugin authors."""
+
+import click
+
+COMMANDS: tuple[click.Command, ...] = ()

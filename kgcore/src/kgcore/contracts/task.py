@@ -1,0 +1,111 @@
+"""A cohort, ready for analysis."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+
+from .arrays import Bools, Floats, Ints, Strings
+from .graph import Graph
+from .markers import Markers
+from .outcome import Outcome
+
+
+@dataclass(frozen=True)
+class Column:
+    """One feature. A binary column holds 0 and 1, and a categorical one positions in `levels`."""
+
+    name: str
+    kind: Literal["numeric", "binary", "categorical"] = "numeric"
+    modality: str = "clinical"
+    """`clinical`, `mutation`, `cna`, `expression`, `embedding`, or the user's own word."""
+    scale: Literal["linear", "log", "counts"] = "linear"
+    gene: str | None = None
+    levels: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Task:
+    """Samples × features, with NaN wherever a value was not measured. It may have no rows."""
+
+    values: Floats
+    columns: tuple[Column, ...]
+    samples: Strings
+    """Unique ids; the patient's own id where each patient has one sample."""
+    patients: Strings
+    outcome: Outcome | None = None
+    treatment: Bools | None = None
+    """True in the experimental arm."""
+    arms: tuple[str, str] = ("control", "treated")
+    strata: Strings | None = None
+    """What tests are stratified by: the user's strata crossed with the cohort."""
+    covariates: pd.DataFrame | None = None
+    """Raw values to adjust for, numeric or text, none missing."""
+    cohort: Strings | None = None
+    batch: Strings | None = None
+    panel: Strings | None = None
+    priors: Mapping[str, Graph] = field(default_factory=dict)
+    markers: Markers | None = None
+    """Set by the runner, from the training patients alone."""
+
+    def __len__(self) -> int:
+        return len(self.samples)
+
+    @cached_property
+    def names(self) -> pd.Index:
+        """The columns' names."""
+        return pd.Index([column.name for column in self.columns], dtype=object)
+
+    def take(self, rows: Ints | Bools) -> Task:
+        """Some rows. A row taken again, as in a bootstrap, keeps its patient and gets the sample id `<id>#2`."""
+        arrays: dict[str, Any] = {
+            name: array[rows]
+            for name in ("values", "samples", "patients", "treatment", "strata", "cohort", "batch", "panel")
+            if (array := getattr(self, name)) is not None
+        }
+        if rows.dtype != bool and len(np.unique(rows)) < len(rows):
+            copy = pd.Series(rows).groupby(rows).cumcount().to_numpy() + 1
+            arrays["samples"] = np.char.add(
+                arrays["samples"], np.where(copy > 1, np.char.add("#", copy.astype(f"U{len(str(copy.max()))}")), "")
+            )
+        return replace(
+            self,
+            outcome=None if self.outcome is None else self.outcome.take(rows),
+            covariates=None if self.covariates is None else self.covariates.iloc[rows].reset_index(drop=True),
+            **arrays,
+        )
+
+    def select(self, names: Iterable[str]) -> Task:
+        """The named columns that the task has, in the task's order, with their markers."""
+        keep = self.names.isin(list(names))
+        markers = self.markers
+        if markers is not None:
+            markers = markers.take(pd.Index(markers.features).isin(self.names[keep]))
+        columns = tuple(column for column, kept in zip(self.columns, keep, strict=True) if kept)
+        return replace(self, values=self.values[:, keep], columns=columns, markers=markers)
+
+    def with_features(self, values: Floats, columns: Iterable[Column]) -> Task:
+        """The same samples described by other features."""
+        return replace(self, values=values, columns=tuple(columns), markers=None)
+
+    def matrix(self, names: Iterable[str]) -> Floats:
+        """The values of the named columns, in that order; a column that the task lacks is all missing."""
+        where = self.names.get_indexer(pd.Index(list(names), dtype=object))
+        if (where >= 0).all():
+            return self.values[:, where]
+        matrix = np.full((len(self), len(where)), np.nan)
+        matrix[:, where >= 0] = self.values[:, where[where >= 0]]
+        return matrix
+
+    def to_frame(self) -> pd.DataFrame:
+        """The features as a table indexed by sample, with categories spelt out."""
+        frame = pd.DataFrame(self.values, index=pd.Index(self.samples, name="sample"), columns=self.names)
+        for column in self.columns:
+            if column.kind == "categorical":
+                frame[column.name] = frame[column.name].map(dict(enumerate(column.levels)))
+        return frame

@@ -1,0 +1,1 @@
+"""Fitting chains of steps, on the whole cohort and on draws of it."""

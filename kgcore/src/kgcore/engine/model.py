@@ -1,0 +1,69 @@
+"""A fitted chain, and how new patients pass through it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from ..contracts.markers import Markers
+from ..contracts.result import Result
+from ..contracts.task import Column, Task
+from ..errors import RunError
+from ..plugins.registry import registry
+from .keys import keyed
+from .placement import place
+from .setup import Setup
+
+
+@dataclass(frozen=True, eq=False)
+class FittedStep:
+    use: str
+    """`package:name`, which stays unambiguous whatever is installed later."""
+    state: Mapping[str, Any]
+    rules: Mapping[str, Mapping[str, Any]]
+    markers: Markers | None
+    """Set where thresholds were fitted for this step."""
+    selected: tuple[str, ...] | None
+    cutoff: float | None
+    gave: tuple[str, ...]
+    """The Result fields that it filled in training."""
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """It can be kept in a Result's state."""
+
+    steps: tuple[FittedStep, ...]
+
+    def apply(self, task: Task) -> Result:
+        """Groups, predictions and vectors of new patients. Their outcomes are hidden from every step."""
+        from .chain import Context
+
+        task = source = replace(task, outcome=None, markers=self.steps[0].markers if self.steps else None)
+        chain = Result()
+        for step in self.steps:
+            if step.markers is not None:
+                task = replace(task, markers=step.markers)
+            plugin = registry().get(step.use, "builder", "algorithm")
+            apply = getattr(plugin.load(), "apply", None)
+            context = Context(np.random.default_rng(0), chain, source, Setup())
+            result = place(apply(step.state, task, context) if apply else Result(), task, step.rules)
+            result = keyed(replace(result, selected=step.selected, cutoff=step.cutoff), None, task, plugin.name)
+            for name in ("predictions", "task"):
+                if name in step.gave and getattr(result, name) is None:
+                    raise RunError(f"{plugin.name} gives {name}, so it needs an `apply` that does so for new patients.")
+            task, chain = passed_on(task, result), chain.then(result)
+        return chain
+
+
+def passed_on(task: Task, result: Result) -> Task:
+    """The task of the step after the one that gave this result."""
+    if result.task is not None:
+        task = task.with_features(result.task.values, result.task.columns)
+    elif result.vectors is not None:
+        columns = (Column(f"dim{i + 1}", modality="embedding") for i in range(result.vectors.shape[1]))
+        return task.with_features(result.vectors.to_numpy(float), columns)
+    return task if result.selected is None else task.select(result.selected)

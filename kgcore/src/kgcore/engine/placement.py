@@ -1,0 +1,136 @@
+"""Samples' groups, vectors and predictions from nodes', and new patients' where a step has no `apply`."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from ..contracts.arrays import Floats, Ints
+from ..contracts.encoder import Encoder
+from ..contracts.graph import patient_nodes
+from ..contracts.markers import Markers
+from ..contracts.outcome import Outcome
+from ..contracts.result import Result
+from ..contracts.task import Task
+
+Rules = dict[str, dict[str, Any]]
+"""Result field → the arrays that give it for a new patient."""
+
+
+def derive(result: Result, task: Task, applies: bool) -> tuple[Result, Rules]:
+    """Complete a step's result for its training samples, and freeze the rules that do the same for others."""
+    rules: Rules = {}
+    given: dict[str, Any] = {}
+    if not len(task):
+        return result, rules
+    own = pd.Index(patient_nodes(task.samples), dtype=object)
+    if result.vectors is None and result.embedding is not None:
+        if anchors := _anchors(result.embedding, task.markers) or _gene_anchors(result.embedding, task):
+            rules["vectors"] = anchors
+            given["vectors"] = _mean(anchors, task)
+        elif own.isin(result.embedding.index).any():
+            given["vectors"] = result.embedding.reindex(own).fillna(0).to_numpy(float)
+            rules["vectors"] = _linear_map(task, given["vectors"])
+    elif result.vectors is not None and not applies:
+        rules["vectors"] = _linear_map(task, result.vectors.to_numpy(float))
+    if result.groups is None and result.communities is not None and own.isin(result.communities.index).any():
+        given["groups"] = _by_size(result.communities.reindex(own))
+        rules["groups"] = _centres(task, given["groups"])
+    elif result.groups is not None and not applies:
+        rules["groups"] = _centres(task, result.groups.to_numpy())
+    scored = None if result.scores is None else _anchors(result.scores.dropna().to_frame(), task.markers)
+    if result.predictions is None and task.outcome is not None and scored:
+        score = _mean(scored, task)[:, 0]
+        rules["predictions"] = {**scored, **_link(score, task.outcome)}
+        given["predictions"] = _predict(rules["predictions"], score)
+    return replace(result, **given), rules
+
+
+def place(result: Result, task: Task, rules: Mapping[str, Mapping[str, Any]]) -> Result:
+    """Fill in, for new patients, what the step's own `apply` did not give."""
+    given: dict[str, Any] = {}
+    if (rule := rules.get("vectors")) and result.vectors is None:
+        linear = "encoder" in rule
+        given["vectors"] = rule["encoder"].transform(task) @ rule["map"] + rule["mean"] if linear else _mean(rule, task)
+    if (rule := rules.get("groups")) and result.groups is None:
+        values, measured = _profile(rule["space"], task)
+        distance = measured @ (rule["centres"] ** 2).T - 2 * values @ rule["centres"].T
+        given["groups"] = rule["groups"][distance.round(9).argmin(axis=1)]
+    if (rule := rules.get("predictions")) and result.predictions is None:
+        given["predictions"] = _predict(rule, _mean(rule, task)[:, 0])
+    return replace(result, **given)
+
+
+def _anchors(by_node: pd.DataFrame, markers: Markers | None) -> dict[str, Any]:
+    """The markers that are nodes, with their values."""
+    if markers is None or not (kept := markers.index.isin(by_node.index)).any():
+        return {}
+    return {"markers": markers.take(kept), "values": by_node.loc[markers.index[kept]].to_numpy(float)}
+
+
+def _gene_anchors(by_node: pd.DataFrame, task: Task) -> dict[str, Any]:
+    """On a gene network, a patient's markers are their mutated genes."""
+    mutated = {c.gene: (c.gene, c.name, 0.5, np.inf) for c in task.columns if c.modality == "mutation" and c.gene}
+    return _anchors(by_node, Markers.of(mutated.values()))
+
+
+def _mean(anchors: Mapping[str, Any], task: Task) -> Floats:
+    """The mean over each patient's markers; zero for a patient with none."""
+    present = sparse.csr_array(anchors["markers"].evaluate(task)[0])
+    return np.asarray(present @ anchors["values"] / np.maximum(np.diff(present.indptr), 1)[:, None])
+
+
+def _linear_map(task: Task, vectors: Floats) -> dict[str, Any]:
+    """A ridge regression from features to vectors, for graphs that have no marker or gene nodes."""
+    encoder = Encoder.fit(task)
+    left, singular, right = np.linalg.svd(encoder.transform(task), full_matrices=False)
+    shrunk = singular / (singular**2 + 1.0)
+    return {"encoder": encoder, "map": (right.T * shrunk) @ (left.T @ vectors), "mean": vectors.mean(axis=0)}
+
+
+def _by_size(communities: pd.Series) -> Ints:
+    """Groups numbered from the largest."""
+    codes = pd.factorize(communities.where(communities != -1))[0]
+    rank = np.argsort(np.argsort(-np.bincount(codes[codes >= 0], minlength=1), kind="stable"))
+    return np.where(codes >= 0, rank[codes], -1)
+
+
+def _profile(space: Markers | Encoder, task: Task) -> tuple[Any, Any]:
+    """Samples as coordinates, and which coordinates were measured."""
+    if isinstance(space, Markers):
+        return space.evaluate(task)
+    return space.transform(task), ~np.isnan(task.matrix(space.features))
+
+
+def _centres(task: Task, groups: Ints) -> dict[str, Any]:
+    space = task.markers or Encoder.fit(task)
+    values, measured = _profile(space, task)
+    labels = np.unique(groups[groups >= 0]) if (groups >= 0).any() else np.array([-1])
+    overall = values.sum(axis=0) / np.maximum(measured.sum(axis=0), 1)
+    centres = np.empty((len(labels), values.shape[1]))
+    for i, label in enumerate(labels):
+        count = measured[groups == label].sum(axis=0)
+        centres[i] = np.where(count > 0, values[groups == label].sum(axis=0) / np.maximum(count, 1), overall)
+    return {"space": space, "centres": centres, "groups": labels}
+
+
+def _link(score: Floats, outcome: Outcome) -> dict[str, Any]:
+    """A score has no direction or scale of its own, so both are learnt from the training outcomes."""
+    spread = float(score.std()) or 1.0
+    standard = (score - score.mean()) / spread
+    covariance = float(standard @ outcome.residuals()) / len(score)
+    link = {"centre": float(score.mean()), "slope": float(np.sign(covariance)) / spread}
+    if outcome.kind == "label":  # the first Newton step of a logistic regression, which stays finite
+        share = (outcome.event.sum() + 0.5) / (len(score) + 1)
+        link.update(slope=covariance / (share * (1 - share)) / spread, log_odds=float(np.log(share / (1 - share))))
+    return link
+
+
+def _predict(rule: Mapping[str, Any], score: Floats) -> Floats:
+    risk: Floats = rule["slope"] * (score - rule["centre"])
+    return (1 + np.tanh((risk + rule["log_odds"]) / 2)) / 2 if "log_odds" in rule else risk

@@ -1,0 +1,125 @@
+"""From plugin names, recipes and `[[step]]` tables to the chains that a run fits."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..config import OWN_GRAPH, Config
+from ..contracts.task import Task
+from ..errors import InputError, nearest
+from ..plugins.recipe import Overrides, Recipe, Step
+from ..plugins.registry import Plugin, registry
+from .setup import Setup
+
+DATA = "data"
+
+
+def plugin_of(step: Step) -> Plugin:
+    return registry().get(step.use, "builder", "algorithm")
+
+
+@dataclass(frozen=True)
+class Chain:
+    """Steps that each follow the one before, shown under one name."""
+
+    name: str
+    steps: tuple[Step, ...]
+    control_of: str | None = None
+    recipe: str | None = None
+
+    @property
+    def active(self) -> tuple[Step, ...]:
+        return tuple(step for step in self.steps if not step.skip)
+
+    @property
+    def slow(self) -> bool:
+        return any(plugin_of(step).spec.slow for step in self.active)
+
+    def override(self, overrides: Overrides) -> Chain:
+        """A variant of the chain."""
+        ids = [step.name for step in self.steps]
+        for unknown in sorted(overrides.keys() - set(ids)):
+            raise InputError(f"{self.name} has no step {unknown}. Its steps are: {', '.join(ids)}.")
+        return replace(self, steps=tuple(step.override(overrides.get(step.name, {})) for step in self.steps))
+
+
+def plan(config: Config, task: Task) -> list[Chain]:
+    """The chains that the config asks for, with every parameter checked."""
+    setup = Setup.of(config)
+    for name, table in config.plugin.items():
+        if not (plugin := registry().get(name)).obstacle and plugin.kind not in ("builder", "algorithm", "recipe"):
+            plugin.params(table)
+    if config.control and not config.step:
+        raise InputError("[control] tables change [[step]] tables, and the config has none.")
+    chains = _chains(Recipe(config.step, config.control), None) if config.step else []
+    for name in config.plugins or ([] if config.step else [registry().reference(registry().default("recipe"))]):
+        chains += _named(name, config, task)
+    by_name: dict[str, Chain] = {}
+    for chain in chains:
+        if by_name.setdefault(chain.name, chain).steps != chain.steps:
+            raise InputError(f"Two different chains are called {chain.name}. Give the last [[step]] another id.")
+        for step in chain.active:
+            setup.params(plugin_of(step), step.params)
+            plugin_of(step).load()
+    return list(by_name.values())
+
+
+def _named(name: str, config: Config, task: Task) -> list[Chain]:
+    plugin = registry().get(name, "algorithm", "recipe")
+    if plugin.kind == "algorithm":
+        return [Chain(name, _alone(plugin, config))]
+    setup = Setup.of(config)
+    recipe: Recipe = plugin.load().run(task.take(np.arange(0)), setup.params(plugin))
+    # The user's [plugin.<name>] table outranks what a recipe writes for that plugin.
+    steps = [step if step.skip else step.override(setup.table(plugin_of(step))) for step in recipe.steps]
+    members = [chain for member in recipe.plugins for chain in _named(member, config, task)]
+    return [replace(chain, recipe=name) for chain in (*members, *_chains(replace(recipe, steps=steps), name))]
+
+
+def _alone(plugin: Plugin, config: Config) -> tuple[Step, ...]:
+    """An algorithm between its builder and whatever follows what it gives."""
+    followers = [follower for field in plugin.spec.gives for follower in registry().defaults(field)]
+    steps = [Step(use=registry().reference(each)) for each in (plugin, *followers) if each is plugin or each != plugin]
+    if "graph" not in plugin.needs:
+        return tuple(steps)
+    if config.graph.builder:
+        builder = Step(use=config.graph.builder)
+    elif any(prior.name == OWN_GRAPH for prior in config.priors):
+        builder = Step(use=registry().default("own-graph").name)
+    else:
+        builder = Step(**(plugin.spec.builder or {"use": registry().default("builder").name}))
+    return (
+        builder.override({**Setup.of(config).table(plugin_of(builder)), **(config.graph.model_extra or {})}),
+        *steps,
+    )
+
+
+def _chains(recipe: Recipe, name: str | None) -> list[Chain]:
+    """One chain for each step that no other follows, and the last one's controls."""
+    paths = _paths(recipe.steps)
+    if not paths:
+        return []
+    *others, last = paths
+    main = Chain(name or last[-1].name, last)
+    controls = [
+        replace(main.override(overrides), name=f"{main.name}.{control}", control_of=main.name)
+        for control, overrides in recipe.controls.items()
+    ]
+    return [main, *(Chain(f"{name}.{path[-1].name}" if name else path[-1].name, path) for path in others), *controls]
+
+
+def _paths(steps: Iterable[Step]) -> Sequence[tuple[Step, ...]]:
+    paths: dict[str, tuple[Step, ...]] = {DATA: ()}
+    followed = {DATA}
+    for step in steps:
+        source = step.input or next(reversed(paths))
+        if step.name in paths:
+            raise InputError(f"Two steps are called {step.name}. Give one of them an id of its own.")
+        if source not in paths:
+            raise InputError(f"Step {step.name}: input {source} is not a step above it.{nearest(source, paths)}")
+        paths[step.name] = (*paths[source], step)
+        followed.add(source)
+    return [path for name, path in paths.items() if name not in followed]

@@ -1,0 +1,207 @@
+"""What assessors work with: the fitted chains, and refits of them that the runner controls."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ..config import Config
+from ..contracts.draw import Draw
+from ..contracts.evidence import Evidence
+from ..contracts.markers import Markers
+from ..contracts.result import Result
+from ..contracts.task import Task
+from ..errors import InputError, RunError
+from ..plugins.recipe import Step
+from .chain import Fit, Fitter
+from .keys import keyed
+from .plan import Chain, plugin_of
+from .setup import Setup
+from .thresholds import cut_on_outcome, fit_markers
+from .workers import Item, Shared, Value, Workers
+
+if TYPE_CHECKING:
+    from ..store.run import Run
+
+MOST_FAILED = 0.2
+"""The share of bootstraps or permutations that may fail. No fold may."""
+
+
+@dataclass(frozen=True, eq=False)
+class Refit:
+    """A chain fitted on one draw."""
+
+    draw: Draw
+    fitted: Result
+    """For `draw.rows`; without its graph, task and state."""
+    placed: Result | None = None
+    """For `draw.test`, whose outcomes no step saw."""
+
+
+@dataclass(eq=False)
+class Study:
+    task: Task
+    """The whole cohort, with its markers."""
+    config: Config
+    chains: Mapping[str, Chain]
+    results: Mapping[str, Result]
+    """Each chain fitted on the whole cohort; in a validation, the frozen model's result for the new one.
+
+    Controls are not here: they are fitted on folds, or through `fit`."""
+    fits: Mapping[str, Fit]
+    workers: Workers
+    subgroups: int = 1
+    """How many `split_by` subgroups the run tests. A p-value that decides a finding is multiplied by it."""
+    discovery: Run | None = None
+    """In a validation, the run whose findings are tested."""
+    evidence: dict[str, Evidence] = field(default_factory=dict)
+    """What the assessors before have given."""
+    failed: dict[str, list[str]] = field(default_factory=dict)
+    _refits: dict[tuple[Any, ...], list[Refit]] = field(default_factory=dict)
+
+    @property
+    def setup(self) -> Setup:
+        return Setup.of(self.config)
+
+    def rng(self, *labels: str | int) -> np.random.Generator:
+        """A generator fixed by the run's seed and the labels."""
+        return self.setup.rng(*labels)
+
+    def supervised(self, name: str) -> bool:
+        """Whether a chain's result was shaped by the outcomes of `task`, and so cannot be tested on them."""
+        return self.discovery is None and self.fit(name).supervised
+
+    def fit(self, name: str) -> Fit:
+        """A chain, control or not, fitted on the whole cohort."""
+        if name not in self.fits:
+            self.fits = {**self.fits, name: Fitter(self.task, self.setup).fit(self.chains[name].steps)}
+        return self.fits[name]
+
+    def cut_on_outcome(self) -> list[str]:
+        """The columns whose cut-offs must be chosen again in each permutation."""
+        return cut_on_outcome(self.task, self.setup)
+
+    @property
+    def fit_markers(self) -> Callable[[Task], Markers]:
+        """The run's thresholds as a function of a task. It can be sent to workers."""
+        setup = self.setup
+        return lambda task: fit_markers(task, setup)
+
+    def draws(self, role: str, count: int) -> Iterable[Draw]:
+        """From the run's `bootstrap`, `permutation` or `folds` resampler, or one of that name. Always the same."""
+        return self.setup.draws(role, self.task, count, self.rng("draws", role))
+
+    def map(
+        self, function: Callable[[Shared, Item], Value], shared: Shared, items: Iterable[Item], total: int, label: str
+    ) -> list[Value]:
+        """`function(shared, item)` for each of `total` items, on the run's workers and under a progress bar."""
+        return self.workers.map(function, shared, items, total, label)
+
+    def folds(self, name: str) -> list[Refit]:
+        """Cross-validation, on the same folds for every chain. In a validation, one fold that holds everyone out."""
+        if self.discovery is not None:
+            return [Refit(Draw(np.arange(0), test=np.arange(len(self.task))), Result(), self.results[name])]
+        if ("folds", name) not in self._refits:
+            main = self.chains[name].control_of or name
+            family = [chain for chain in self.chains.values() if main in (chain.name, chain.control_of)]
+            draws = list(self.draws("folds", self.config.robustness.folds))
+            for chain, refits in zip(family, self.refit(family, draws, "folds"), strict=True):
+                self._refits["folds", chain.name] = refits
+        return self._refits["folds", name]
+
+    def forward(self, name: str, field: str) -> list[Refit]:
+        """Forward folds of the steps that give a Result field: each is placed by a fit on the folds before it.
+
+        Their test statistics are uncorrelated under the null, which those of ordinary folds are not.
+        """
+        if self.discovery is not None:
+            return self.folds(name)
+        parts = [draw.test for draw in self.draws("folds", self.config.robustness.folds) if draw.test is not None]
+        draws = [Draw(np.sort(np.concatenate(parts[:k])), test=parts[k]) for k in range(1, len(parts))]
+        return self._once("forward folds", self._until(name, field), draws)
+
+    def resampled(self, name: str, field: str, role: str = "bootstrap", count: int | None = None) -> list[Refit]:
+        """The steps that give a Result field, refitted on bootstraps or permutations. Slow ones give none unasked."""
+        chain, robustness = self._until(name, field), self.config.robustness
+        if chain.slow and "bootstrap" not in robustness.model_fields_set:
+            return []
+        return self._once(role, chain, list(self.draws(role, robustness.bootstrap if count is None else count)))
+
+    def refit(self, chains: Sequence[Chain], draws: Sequence[Draw], label: str) -> list[list[Refit]]:
+        """For each chain, its refit on each draw that did not fail."""
+        if len(chains) == 1 and (batched := self._batched(chains[0], draws)) is not None:
+            return [batched]
+        title = f"{chains[0].name}: {label}"
+        shared = (self.task, self.setup, [chain.steps for chain in chains], label)
+        done = self.map(_refit, shared, enumerate(draws), len(draws), title)
+        if failures := [each for each in done if isinstance(each, str)]:
+            self.failed[title] = failures
+            if len(failures) > MOST_FAILED * len(draws):
+                raise RunError(f"{title}: {len(failures)} of {len(draws)} draws failed. The first: {failures[0]}")
+        kept = [(draw, each) for draw, each in zip(draws, done, strict=True) if not isinstance(each, str)]
+        return [[Refit(draw, *each[i]) for draw, each in kept] for i in range(len(chains))]
+
+    def _once(self, label: str, chain: Chain, draws: Sequence[Draw]) -> list[Refit]:
+        key = (label, chain.name, len(chain.steps), len(draws))
+        if key not in self._refits:
+            self._refits[key] = self.refit([chain], draws, label)[0]
+        return self._refits[key]
+
+    def _until(self, name: str, field: str) -> Chain:
+        """The chain up to the last step that gives a field."""
+        chain = self.chains[name]
+        gave = [i for i, step in enumerate(self.fit(name).model.steps, 1) if field in step.gave]
+        return replace(chain, steps=chain.active[: max(gave, default=None)])
+
+    def _batched(self, chain: Chain, draws: Sequence[Draw]) -> list[Refit] | None:
+        """An algorithm's own batched form, offered where a builder is all that comes before it."""
+        steps = chain.active
+        if len(steps) != 2 or plugin_of(steps[0]).kind != "builder" or any(_remarks(self.task, self.setup, draws)):
+            return None
+        plugin = plugin_of(steps[1])
+        if not hasattr(plugin.load(), "run_batch") or any(draw.edit for draw in draws):
+            return None
+        fitter = Fitter(self.task, self.setup)
+        params = self.setup.params(plugin, steps[1].params)
+        arguments = fitter.arguments(plugin, params, fitter.fit(steps[:1]), self.rng("batch", chain.name))
+        results = plugin.load().run_batch(*arguments, draws)
+        if results is None:
+            return None
+        no_rows = self.task.take(np.arange(0))
+        return [Refit(d, keyed(r, arguments[0], no_rows, plugin.name)) for d, r in zip(draws, results, strict=True)]
+
+
+def _remarks(task: Task, setup: Setup, draws: Iterable[Draw]) -> list[bool]:
+    """Whether each draw needs its own cut-offs. A bootstrap keeps the cohort's, so that markers can be compared."""
+    on_outcome = bool(cut_on_outcome(task, setup))
+    return [draw.test is not None or (on_outcome and draw.outcome_rows is not None) for draw in draws]
+
+
+def _light(result: Result) -> Result:
+    return replace(result, graph=None, task=None, state={}, embedding=None)
+
+
+def _refit(
+    shared: tuple[Task, Setup, list[tuple[Step, ...]], str], numbered: tuple[int, Draw]
+) -> list[tuple[Result, Result | None]] | str:
+    """Each chain's results on one draw, or why it failed."""
+    (task, setup, chains, label), (number, draw) = shared, numbered
+    training = draw.training(task)
+    if _remarks(task, setup, [draw])[0]:
+        training = replace(training, markers=None)
+    try:
+        fitter = Fitter(training, setup, f"{label} {number}", draw)
+        fits = [fitter.fit(steps) for steps in chains]
+        held_out = None if draw.test is None else task.take(draw.test)
+        return [(_light(f.result), None if held_out is None else _light(f.model.apply(held_out))) for f in fits]
+    except InputError as error:
+        if draw.test is None:
+            return str(error)
+        raise InputError(f"On the {len(training)} training samples of one of the {label}: {error}") from None
+    except Exception as error:
+        if draw.test is None:
+            return f"{type(error).__name__}: {error}"
+        raise

@@ -1,0 +1,154 @@
+"""Finding plugins. A broken one disables only itself."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cache
+from importlib.metadata import EntryPoint, entry_points
+from importlib.util import find_spec
+from pkgutil import resolve_name
+from types import FunctionType, SimpleNamespace
+from typing import TYPE_CHECKING, Any
+
+import pluggy
+
+from ..errors import InputError, RunError, nearest
+from . import hooks
+from .spec import API, Spec
+
+if TYPE_CHECKING:
+    from ..settings import Settings
+
+GROUP = "kgcore.plugins"
+
+
+@dataclass(frozen=True)
+class Plugin:
+    """A spec, with where it came from."""
+
+    spec: Spec
+    kind: str
+    package: str
+
+    @property
+    def name(self) -> str:
+        return self.spec.name
+
+    @property
+    def needs(self) -> tuple[str, ...]:
+        default = {"algorithm": ("graph",), "builder": ("markers",)}.get(self.kind, ())
+        return default if self.spec.needs is None else self.spec.needs
+
+    @property
+    def obstacle(self) -> str:
+        """Why it cannot run, as far as can be told without importing it; or nothing."""
+        if self.spec.api != API:
+            return f"wrong API version: it is written for {self.spec.api}, and this kgcore has {API}"
+        if absent := [module for module in self.spec.requires if find_spec(module) is None]:
+            if self.spec.extra:
+                return f'needs an extra: in the kgrun checkout, run pip install ".[{self.spec.extra}]"'
+            return f"needs an extra: install {', '.join(absent)}"
+        return ""
+
+    def load(self) -> Any:
+        """The implementation."""
+        if obstacle := self.obstacle:
+            raise InputError(f"{self.name}: {obstacle}")
+        loaded = self._resolve(self.spec.implementation)
+        return SimpleNamespace(run=loaded) if isinstance(loaded, FunctionType) else loaded
+
+    def _resolve(self, target: Any) -> Any:
+        try:
+            return resolve_name(target) if isinstance(target, str) else target
+        except Exception as error:
+            raise RunError(f"{self.name} ({self.package}) is broken: {type(error).__name__}: {error}") from error
+
+    def params_class(self) -> type[Settings]:
+        from ..settings import Settings
+
+        found: type[Settings] = self._resolve(self.spec.params) or getattr(self.load(), "Params", Settings)
+        return found
+
+    def params(self, given: Mapping[str, Any]) -> Any:
+        from ..settings import parse
+
+        return parse(self.params_class(), given, f"parameters of {self.name}")
+
+    def uses_outcome(self, params: Any) -> bool:
+        uses = self.spec.uses_outcome
+        return bool(getattr(params, uses)) if isinstance(uses, str) else uses
+
+
+@dataclass
+class Registry:
+    plugins: list[Plugin]
+    broken: dict[str, str]
+    """Package → why its entry point did not load."""
+
+    def of_kind(self, *kinds: str) -> list[Plugin]:
+        found = (plugin for plugin in self.plugins if plugin.kind in kinds)
+        return sorted(found, key=lambda plugin: (plugin.spec.order, plugin.name, plugin.package))
+
+    def get(self, name: str, *kinds: str) -> Plugin:
+        """The plugin called `name`, or `package:name`."""
+        candidates = self.of_kind(*kinds or hooks.KINDS)
+        found = [plugin for plugin in candidates if name in (plugin.name, f"{plugin.package}:{plugin.name}")]
+        if len(found) > 1:
+            choices = " or ".join(f"{plugin.package}:{plugin.name}" for plugin in found)
+            raise InputError(f"{len(found)} plugins are called {name}. Choose one by writing {choices}.")
+        if not found:
+            hint = nearest(name, (plugin.name for plugin in candidates)) or " `kgrun plugins` lists them."
+            broken = "".join(f"\n{package} did not load: {why}" for package, why in self.broken.items())
+            raise InputError(f"There is no {' or '.join(kinds) or 'plugin'} called {name}.{hint}{broken}")
+        return found[0]
+
+    def reference(self, plugin: Plugin) -> str:
+        """The shortest name that finds this plugin."""
+        shared = sum(other.name == plugin.name for other in self.plugins) > 1
+        return f"{plugin.package}:{plugin.name}" if shared else plugin.name
+
+    def defaults(self, role: str) -> list[Plugin]:
+        return [plugin for plugin in self.of_kind(*hooks.KINDS) if plugin.spec.default_for == role]
+
+    def default(self, role: str) -> Plugin:
+        found = self.defaults(role)
+        if not found:
+            raise InputError(f"No installed plugin is the default {role}. Name one, or install one.")
+        return found[0]
+
+
+def _declared(entry: EntryPoint, package: str) -> Iterator[Plugin]:
+    manager = pluggy.PluginManager("kgcore")
+    manager.add_hookspecs(hooks)
+    manager.register(entry.load(), package)
+    manager.check_pending()
+    for kind in hooks.KINDS:
+        for specs in getattr(manager.hook, f"kgcore_{kind}s")():
+            for spec in specs:
+                if not isinstance(spec, Spec):
+                    raise TypeError(f"kgcore_{kind}s returned {spec!r}, which is not a Spec")
+                yield Plugin(spec, kind, package)
+
+
+@cache
+def registry() -> Registry:
+    """The installed plugins. The same entry-point target twice (bundled, and installed alone) is one package."""
+    found = Registry([], {})
+    for _, entry in sorted({entry.value: entry for entry in entry_points(group=GROUP)}.items()):
+        package = entry.module.partition(".")[0].replace("_", "-")
+        try:
+            found.plugins += list(_declared(entry, package))
+        except (Exception, SystemExit) as error:
+            found.broken[package] = f"{type(error).__name__}: {error}"
+    return found
+
+
+LOCAL = "local"
+
+
+def register(spec: Spec, kind: str = "algorithm") -> None:
+    """Add a plugin without packaging it, as in a notebook. It replaces an earlier one added under that name."""
+    plugins = registry().plugins
+    plugins[:] = [plugin for plugin in plugins if (plugin.package, plugin.name) != (LOCAL, spec.name)]
+    plugins.append(Plugin(spec, kind, LOCAL))

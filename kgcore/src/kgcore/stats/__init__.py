@@ -1,0 +1,1 @@
+"""Outcome statistics that agree with R."""

@@ -1,0 +1,79 @@
+"""Making a folder appear whole or not at all."""
+
+import json
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from hashlib import sha256
+from pathlib import Path
+from urllib.parse import quote
+
+from ..errors import InputError, RunError
+
+
+def file_name(text: str) -> str:
+    """Any text as one harmless file name."""
+    name = quote(text, safe="=+,").replace("%20", "_")
+    name = f"%2E{name[1:]}" if name.startswith(".") else name or "_"
+    return name if len(name) <= 100 else f"{name[:90]}-{sha256(text.encode()).hexdigest()[:8]}"
+
+
+def _written_by_run(folder: Path) -> set[Path] | None:
+    """The files that the run in a folder wrote, or None if it holds no run."""
+    try:
+        info = json.loads((folder / "run.json").read_text(encoding="utf-8"))
+        return {folder / name for name in (*info["files"], "run.json")}
+    except (OSError, ValueError, KeyError, TypeError):
+        return None
+
+
+def check_destination(folder: Path, force: bool) -> None:
+    """Refuse, before any work is done, a folder that the run could not or should not take."""
+    if not os.access(parent := next(p for p in folder.resolve().parents if p.exists()), os.W_OK) or parent.is_file():
+        raise InputError(f"{folder}: cannot write in {parent}. Choose another --out.")
+    if folder.resolve() == Path.cwd():
+        raise InputError(f"{folder}: this is the current folder. Give --out a folder of its own.")
+    if not folder.exists() or (folder.is_dir() and not any(folder.iterdir())):
+        return
+    if _written_by_run(folder) is None:
+        raise InputError(f"{folder} exists and is not a run folder, so it is never replaced. Choose another --out.")
+    if not force:
+        raise InputError(f"{folder} holds an earlier run. Choose another --out, or replace it with --force.")
+
+
+@contextmanager
+def publishing(folder: Path, force: bool) -> Iterator[Path]:
+    """A hidden folder to fill, which then takes the place of `folder`. Files that the user added there are kept."""
+    check_destination(folder, force)
+    folder = folder.resolve()
+    try:
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix=f".{folder.name[:100]}.partial-", dir=folder.parent) as scratch:
+            (new := Path(scratch, "new")).mkdir()
+            yield new
+            check_destination(folder, force)
+            _keep_added_files(folder, new)
+            _swap(new, folder, Path(scratch, "earlier"))
+    except OSError as error:
+        raise RunError(f"{folder} could not be written ({error.strerror or error}). Nothing was changed.") from error
+
+
+def _keep_added_files(old: Path, new: Path) -> None:
+    written = _written_by_run(old) or set()
+    for path in old.rglob("*"):
+        target = new / path.relative_to(old)
+        if (path.is_symlink() or path.is_file()) and path not in written and not target.exists():
+            target.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy2(path, target, follow_symlinks=False)
+
+
+def _swap(new: Path, folder: Path, aside: Path) -> None:
+    try:
+        if folder.exists():
+            folder.rename(aside)
+        new.rename(folder)
+    finally:
+        if aside.exists() and not folder.exists():
+            aside.rename(folder)

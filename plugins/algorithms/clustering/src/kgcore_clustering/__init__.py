@@ -1,0 +1,1 @@
+"""Patient groups and maps from vectors."""

@@ -1,0 +1,1 @@
+"""The DeePaN recipe and its graph autoencoder."""

@@ -1,0 +1,1 @@
+"""The EGNF recipe and its gene selection."""

@@ -1,0 +1,1 @@
+"""Runs karateclub's estimators as plugins."""

@@ -1,0 +1,1 @@
+"""Readers of tables, matrices, mutations, studies and networks."""

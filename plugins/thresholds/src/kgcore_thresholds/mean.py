@@ -1,0 +1,9 @@
+"""Cut at the mean."""
+
+import numpy as np
+
+from kgcore import Floats, Settings, Task
+
+
+def run(values: Floats, task: Task, params: Settings) -> Floats:
+    return np.asarray(np.nanmean(values, axis=0))

@@ -1,24 +1,95 @@
-"""The patient-feature graph of PRESSnet."""
+"""The patient-feature graph of PRESSnet: patients, their markers, their outcomes and what is known of their genes."""
+
+from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
-from kgcore import Context, Graph, Settings, Task, patient_nodes
+from kgcore import Bools, Column, Context, Graph, InputError, Markers, Task, nearest, patient_nodes
+
+from .outcome_nodes import OutcomeParams, outcome_graph
+
+NEUTRAL = ("neutral", "diploid", "0")
 
 
-class Params(Settings):
-    supervised: bool = True
-    """Join each patient to a node for their outcome."""
+class Params(OutcomeParams):
+    wild_type: bool = False
+    """Also make nodes of absences: `NOT TP53_mut`, neutral copy number. The paper does, but these join nearly everyone,
+    and communities then follow the sequencing panel."""
+    priors: list[str] | None = None
+    """The `[[prior]]` tables to join, by name; by default all."""
+    neighbours: bool = False
+    """Also take from a prior network the unmeasured genes that touch a measured one."""
 
 
 def run(graph: Graph, task: Task, params: Params, context: Context) -> Graph:
+    """The patients come first, in the task's order, and then the markers."""
     assert task.markers is not None
-    patients = patient_nodes(task.samples)
-    patient, marker = np.nonzero(task.markers.evaluate(task)[0])
-    types = np.repeat(["patient", "marker"], [len(task), len(task.markers)])
-    built = Graph.from_edges([*patients, *task.markers.names], types, patient, len(task) + marker, 1.0, "has")
-    if task.outcome is None:
-        return built
-    nodes = [*patients, "outcome:no event", "outcome:event"]
-    types = np.repeat(["patient", "outcome"], [len(task), 2])
-    outcomes = Graph.from_edges(nodes, types, np.arange(len(task)), len(task) + task.outcome.event, 1.0, "outcome")
-    return Graph.union([built, outcomes])
+    columns = [task.columns[j] for j in task.names.get_indexer(task.markers.features)]
+    absent = _absences(task.markers, columns)
+    markers = task.markers if params.wild_type else task.markers.take(~absent)
+    ids = np.concatenate([patient_nodes(task.samples), markers.names])
+    nodes = Graph.from_edges(ids, np.repeat(["patient", "marker"], [len(task), len(markers)]), [], [], 1.0, "has")
+    parts = [nodes, outcome_graph(task, params)]
+    if priors := _chosen(task, params):
+        parts += _knowledge(_gene_links(task.markers, columns, absent), priors, params.neighbours)
+    rest = Graph.union(parts)
+    # Nearly all edges are these, so they are written once and not passed through `union`.
+    present = markers.evaluate(task)[0]
+    patient = np.repeat(np.arange(len(task), dtype=np.int32), np.count_nonzero(present, axis=1))
+    marker = np.broadcast_to(np.arange(len(task), len(ids), dtype=np.int32), present.shape)[present]
+    return replace(
+        rest,
+        source=np.concatenate([patient, rest.source]),
+        target=np.concatenate([marker, rest.target]),
+        weight=np.pad(rest.weight, (len(patient), 0), constant_values=1.0),
+        edge_type=np.pad(rest.edge_type, (len(patient), 0)),
+    )
+
+
+def _unaltered(column: Column) -> float:
+    """The value that says "nothing found here", if the column has one."""
+    if column.kind == "categorical":
+        neutral = [code for code, level in enumerate(column.levels) if level.lower() in NEUTRAL]
+        return neutral[0] if neutral and column.modality == "cna" else np.nan
+    return 0.0 if column.kind == "binary" or column.modality == "cna" else np.nan
+
+
+def _absences(markers: Markers, columns: list[Column]) -> Bools:
+    """Chosen by meaning and not by frequency, so that every fold and bootstrap has the same nodes."""
+    unaltered = np.array([_unaltered(column) for column in columns])
+    return np.asarray((markers.low[-1] < unaltered) & (unaltered <= markers.high[-1]))
+
+
+def _chosen(task: Task, params: Params) -> list[Graph]:
+    names = sorted(task.priors.keys() - {"graph"}) if params.priors is None else params.priors
+    for name in names:
+        if name not in task.priors:
+            raise InputError(f"patient-feature: priors: no [[prior]] is called {name}.{nearest(name, task.priors)}")
+    return [task.priors[name] for name in names]
+
+
+def _gene_links(markers: Markers, columns: list[Column], absent: Bools) -> Graph:
+    """Altered and highly expressed markers, joined to their genes. Low ones would only cancel the high ones."""
+    genes = np.array([column.gene or "" for column in columns], str)
+    numeric = np.array([column.kind == "numeric" for column in columns], bool)
+    linked = (genes != "") & ~absent & (~numeric | np.isposinf(markers.high[-1]))
+    symbols, gene = np.unique(genes[linked], return_inverse=True)
+    types = np.repeat(["marker", "gene"], [len(gene), len(symbols)])
+    ids = np.concatenate([markers.names[linked], symbols])
+    return Graph.from_edges(ids, types, np.arange(len(gene)), len(gene) + gene, 1.0, "of gene")
+
+
+def _knowledge(links: Graph, priors: list[Graph], neighbours: bool) -> list[Graph]:
+    """The priors' measured genes and their pathways, and the links that lead to them."""
+    measured = links.index[links.of_type("gene")]
+    parts = []
+    for prior in priors:
+        known = prior.index.isin(measured)
+        touched = (abs(prior.adjacency) @ known > 0) & (neighbours | (prior.node_types != "gene"))
+        parts.append(prior.subgraph(known | (touched & ~np.isin(prior.node_types, ["outcome", "patient"]))))
+    used = pd.Index(links.nodes).isin(np.concatenate([part.nodes for part in parts]))
+    used[links.source] = used[links.target]
+    # A 0/1 column that is named after its gene is that gene's node already.
+    links = links.take_edges(links.nodes[links.source] != links.nodes[links.target])
+    return [links.subgraph(used), *parts]

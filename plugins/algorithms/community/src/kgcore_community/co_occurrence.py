@@ -1,0 +1,41 @@
+"""Biomarker proposals: the markers that share communities with outcome nodes, and their nearest neighbours."""
+
+import numpy as np
+from pydantic import Field
+
+from kgcore import Graph, Ints, Settings, Signature, Task
+
+
+class ProposalParams(Settings):
+    top: int = Field(10, ge=0, le=500)
+    """How many markers are proposed for each of the good and the bad outcome."""
+    neighbours: int = Field(10, ge=0, le=500)
+    """With how many of its nearest markers each is paired."""
+
+
+def proposals(graph: Graph, task: Task, labels: Ints, params: ProposalParams) -> tuple[Signature, ...]:
+    """`labels` is runs × nodes. Markers are ranked by how often they share a community with an outcome node and not
+    with its opposite, and partners by how often they share one with the marker. Shared patients break the ties."""
+    ends, markers = graph.index.get_indexer(["outcome:good", "outcome:bad"]), task.markers
+    if markers is None or (ends < 0).any():
+        return ()
+    markers = markers.take(markers.index.isin(graph.index))
+    node, adjacency = graph.index.get_indexer(markers.index), graph.adjacency
+    degree = np.maximum(adjacency.sum(axis=1), 1e-300)
+    together = (labels[:, node, None] == labels[:, None, ends]).mean(axis=0) @ [1, -1]
+    lean = (adjacency @ ([1, -1] / degree[ends] @ adjacency[ends]))[node] / np.sqrt(degree[node])
+    lean = lean.round(12)
+    singles = np.concatenate(
+        [
+            np.lexsort((markers.names, -sign * lean, -sign * together))[: min(params.top, (sign * together > 0).sum())]
+            for sign in (1, -1)
+        ]
+    )
+    shared = (adjacency @ adjacency[node[singles]].toarray().T)[node] / np.sqrt(degree[node, None])
+    found: dict[tuple[int, ...], None] = {(single,): None for single in singles}
+    for single, overlap in zip(singles, shared.T.round(9), strict=True):
+        near = (labels[:, node] == labels[:, node[single], None]).mean(axis=0)
+        near[(markers.features == markers.features[single]) | (overlap == 0)] = 0
+        partners = np.lexsort((markers.names, -overlap, -near))[: min(params.neighbours, np.count_nonzero(near))]
+        found.update({tuple(sorted((single, partner))): None for partner in partners})
+    return tuple(Signature(markers.take(np.array(parts))) for parts in found)

@@ -1,0 +1,97 @@
+"""The compiled loops of modularity optimisation, over a symmetric graph in compressed rows.
+
+With `scale` the resolution over the total weight, moving a node into a community is worth the weight of its links to
+that community less `scale` × its degree × the community's volume.
+"""
+
+import numpy as np
+from numba import njit
+
+from kgcore import Floats, Ints
+
+Rows = tuple[Ints, Ints, Floats]
+"""`indptr` (int64), `indices` (int32) and `data` (float32)."""
+
+
+@njit(cache=True)
+def sweep(rows: Rows, degree: Floats, label: Ints, volume: Floats, order: Ints, scale: float) -> tuple[float, int]:
+    """Move each node in turn to the best community among its neighbours'. Gives the gain and the edges that moved."""
+    indptr, indices, data = rows
+    links, seen = np.zeros(len(label)), np.empty(len(label) + 1, np.int32)
+    gain, moved = 0.0, 0
+    for i in order:
+        count = 0
+        for e in range(np.uint64(indptr[i]), np.uint64(indptr[i + 1])):
+            if indices[e] != i:
+                near = np.uint32(label[np.uint32(indices[e])])
+                seen[count] = near
+                count += links[near] == 0
+                links[near] += data[e]
+        own, cost = label[i], scale * degree[i]
+        volume[own] -= degree[i]
+        stay = links[own] - cost * volume[own]
+        best, most = own, stay
+        for k in range(count):
+            worth = links[seen[k]] - cost * volume[seen[k]]
+            links[seen[k]] = 0
+            if worth > most:
+                best, most = seen[k], worth
+        volume[best] += degree[i]
+        label[i] = best
+        gain += most - stay
+        moved += (best != own) * (indptr[i + 1] - indptr[i])
+    return gain, moved
+
+
+@njit(cache=True)
+def collapse(rows: Rows, label: Ints, members: Ints, copies: Floats, size: int) -> tuple[Rows, Floats]:
+    """The graph of the communities, and its degrees. `members` are the nodes that count, in order of `label`."""
+    indptr, indices, data = rows
+    room = min(len(indices), size * size)
+    starts, ends, weights = np.zeros(size + 1, np.int64), np.empty(room + 1, np.int32), np.empty(room, np.float32)
+    links, degree = np.zeros(size), np.zeros(size)
+    count = 0
+    for position, i in enumerate(members):
+        for e in range(np.uint64(indptr[i]), np.uint64(indptr[i + 1])):
+            j = np.uint32(indices[e])
+            near, weight = np.uint32(label[j]), data[e] * copies[j] * copies[i]
+            ends[count] = near
+            count += (links[near] == 0) & (weight > 0)
+            links[near] += weight
+        own = label[i]
+        if position + 1 == len(members) or label[members[position + 1]] != own:
+            for k in range(starts[own], count):
+                weights[k] = links[ends[k]]
+                degree[own] += links[ends[k]]
+                links[ends[k]] = 0
+            starts[own + 1] = count
+    return (starts, ends[:count], weights[:count]), degree
+
+
+@njit(cache=True)
+def refine(rows: Rows, degree: Floats, label: Ints, volume: Floats, order: Ints, scale: float) -> Ints:
+    """Leiden's refinement: within each community, lone nodes join the best well-connected part that they touch."""
+    indptr, indices, data = rows
+    part, part_volume = np.arange(len(label)).astype(np.int32), degree.copy()
+    alone, outward, links = np.ones(len(label), np.bool_), np.zeros(len(label)), np.zeros(len(label))
+    for i in order:
+        for e in range(indptr[i], indptr[i + 1]):
+            outward[i] += data[e] * (indices[e] != i and label[indices[e]] == label[i])
+    for i in order:
+        whole = volume[label[i]]
+        if not alone[i] or outward[i] < scale * degree[i] * (whole - degree[i]):
+            continue
+        for e in range(indptr[i], indptr[i + 1]):
+            links[part[indices[e]]] += data[e] * (indices[e] != i and label[indices[e]] == label[i])
+        best, most, joined = i, 0.0, 0.0
+        for e in range(indptr[i], indptr[i + 1]):
+            near = part[indices[e]]
+            worth = links[near] - scale * degree[i] * part_volume[near]
+            if worth > most and outward[near] >= scale * part_volume[near] * (whole - part_volume[near]):
+                best, most, joined = near, worth, links[near]
+            links[near] = 0
+        if best != i:
+            part[i], alone[best] = best, False
+            part_volume[best] += degree[i]
+            outward[best] += outward[i] - 2 * joined
+    return part

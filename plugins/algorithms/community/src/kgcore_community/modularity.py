@@ -1,0 +1,70 @@
+"""Modularity optimisation by moving nodes and collapsing communities."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from kgcore import Floats, Ints
+
+from . import kernels
+
+TOLERANCE = 1e-4
+"""A level ends when a sweep adds less than this share of what the level's sweeps have added."""
+
+
+@dataclass(frozen=True, eq=False)
+class Level:
+    """A graph whose nodes are the communities of the level below."""
+
+    rows: kernels.Rows
+    degree: Floats
+
+    @classmethod
+    def of(cls, adjacency: sparse.csr_array) -> Level:
+        rows = adjacency.indptr.astype(np.int64), np.asarray(adjacency.indices, np.int32), adjacency.data.astype("f4")
+        return cls(rows, adjacency.sum(axis=1))
+
+    @property
+    def adjacency(self) -> sparse.csr_array:
+        return sparse.csr_array(self.rows[::-1], shape=(len(self.degree),) * 2, dtype=float)
+
+    def collapse(self, label: Ints, copies: Floats | None = None) -> Level:
+        """One node for each label from 0; -1 leaves a node out. Each node stands for `copies` alike ones."""
+        copies = (label >= 0) * (1.0 if copies is None else copies)
+        members = np.argsort(label, kind="stable")[np.count_nonzero(label < 0) :]
+        size = int(label.max(initial=-1)) + 1
+        return Level(*kernels.collapse(self.rows, np.maximum(label, 0).astype(np.int32), members, copies, size))
+
+    def modularity(self, label: Ints, resolution: float = 1.0) -> float:
+        top, total = self.collapse(label), self.degree.sum() or 1.0
+        return float(top.adjacency.trace() / total - resolution * (top.degree @ top.degree) / total**2)
+
+
+def renumber(label: Ints) -> Ints:
+    return np.unique(label, return_inverse=True)[1].astype(np.int32)
+
+
+def optimise(level: Level, resolution: float, rng: np.random.Generator, refine: bool = False) -> Ints:
+    """Each node's community: by Louvain or, with `refine`, by Leiden."""
+    scale = resolution / (level.degree.sum() or 1.0)
+    node = label = np.arange(len(level.degree), dtype=np.int32)
+    while True:
+        order = rng.permutation(len(label))
+        label = _move(level, label.copy(), order, scale)
+        part = label
+        if refine:
+            volume = np.bincount(label, level.degree)
+            part = renumber(kernels.refine(level.rows, level.degree, label, volume, order, scale))
+        if part.max(initial=-1) + 1 == len(label):
+            return label[node]
+        level, node, label = level.collapse(part), part[node], label[np.unique(part, return_index=True)[1]]
+
+
+def _move(level: Level, label: Ints, order: Ints, scale: float) -> Ints:
+    volume, total = np.bincount(label, level.degree).astype(float), 0.0
+    while (gain := kernels.sweep(level.rows, level.degree, label, volume, order, scale)[0]) > TOLERANCE * total + 1e-9:
+        total += gain
+    return renumber(label)

@@ -1,0 +1,9 @@
+"""PRESSnet: three algorithms on the patient-feature graph."""
+
+from kgcore import Recipe, Settings, Task
+
+
+def run(task: Task, params: Settings) -> Recipe:
+    if task.outcome is None:
+        return Recipe(plugins=("louvain",))
+    return Recipe(plugins=("pagerank", "louvain", "pair-search"))

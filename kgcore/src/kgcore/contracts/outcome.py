@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import ClassVar, Literal, Self
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
-from .arrays import Bools, Floats, Ints, Strings
+from ..stats import RiskSets, design, regress, signed_root
+from .arrays import Bools, Floats, Ints
 
 
 class Outcome(ABC):
@@ -22,22 +24,37 @@ class Outcome(ABC):
     def take(self, rows: Ints | Bools) -> Self:
         """The outcome of some rows."""
 
-    @abstractmethod
-    def _expected(self) -> Floats:
-        """Each sample's expected events if all samples were alike."""
+    def expected(self, strata: NDArray[Any] | None = None, covariates: pd.DataFrame | None = None) -> Floats:
+        """Each sample's expected events under the null, within its stratum.
 
-    def expected(self, strata: Strings | None = None) -> Floats:
-        """Each sample's expected events under the null, within its stratum."""
-        if strata is None:
-            return self._expected()
-        expected = np.empty(len(self.event))
-        for rows in pd.Series(strata).groupby(strata).indices.values():
-            expected[rows] = self.take(rows)._expected()
-        return expected
+        That is its Nelson-Aalen cumulative hazard, or the share of positive labels. With covariates it comes from a
+        Cox or logistic model of their natural splines.
+        """
+        if (terms := design(covariates)) is not None:
+            return regress(self, terms, strata).expected
+        sets = RiskSets(self, strata)
+        return sets.restore(sets.accumulated(1 / (sets.waiting - sets.first)))
 
-    def residuals(self, strata: Strings | None = None) -> Floats:
+    def residuals(self, strata: NDArray[Any] | None = None, covariates: pd.DataFrame | None = None) -> Floats:
         """Observed less expected events: martingale residuals for survival. Positive means worse, or positive."""
-        return self.event - self.expected(strata)
+        return self.event - self.expected(strata, covariates)
+
+    def score(self, groups: NDArray[Any], expected: Floats | None = None) -> Floats:
+        """A z-score for each column of a samples × groups matrix: its ones against its zeros, NaN on neither side.
+
+        It is the signed root of the deviance, positive where the ones have more events than `expected`.
+        """
+        tallies = self.tallies(self.expected() if expected is None else expected)
+        return self.contrast(tallies @ (groups == 1), tallies @ ~np.isnan(groups))
+
+    def tallies(self, expected: Floats) -> Floats:
+        """The tallies × samples matrix whose sums over a group are all that `contrast` needs."""
+        return np.array([self.event, expected])
+
+    @staticmethod
+    def contrast(inside: Floats, measured: Floats) -> Floats:
+        """The z-score from the tallies of a group, and of all who could have been in it."""
+        return signed_root(inside[0], inside[1], measured[0], measured[1])
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,13 +69,6 @@ class Survival(Outcome):
     def take(self, rows: Ints | Bools) -> Survival:
         return Survival(self.time[rows], self.event[rows], None if self.entry is None else self.entry[rows])
 
-    def _expected(self) -> Floats:
-        times, deaths = np.unique(self.time[self.event], return_counts=True)
-        entry = np.full(len(self.time), -np.inf) if self.entry is None else self.entry
-        at_risk = np.searchsorted(np.sort(entry), times) - np.searchsorted(np.sort(self.time), times)
-        hazard = np.concatenate([[0.0], np.cumsum(deaths / at_risk)])  # Nelson-Aalen
-        return hazard[np.searchsorted(times, self.time, "right")] - hazard[np.searchsorted(times, entry, "right")]
-
 
 @dataclass(frozen=True, eq=False)
 class Label(Outcome):
@@ -71,5 +81,12 @@ class Label(Outcome):
     def take(self, rows: Ints | Bools) -> Label:
         return Label(self.event[rows], self.names)
 
-    def _expected(self) -> Floats:
-        return np.full(len(self.event), self.event.sum() / max(len(self.event), 1))
+    def tallies(self, expected: Floats) -> Floats:
+        return np.array([self.event, expected, np.ones(len(expected))])
+
+    @staticmethod
+    def contrast(inside: Floats, measured: Floats) -> Floats:
+        """The binomial deviance is the Poisson deviance of the positives plus that of the negatives."""
+        positives = signed_root(inside[0], inside[1], measured[0], measured[1])
+        negatives = signed_root(*(sums[2] - sums[k] for sums in (inside, measured) for k in (0, 1)))
+        return np.copysign(np.hypot(positives, negatives), positives - negatives)

@@ -1,0 +1,22 @@
+"""Corrections for many tests. A NaN is not a test, and stays NaN."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..contracts.arrays import Floats
+
+
+def benjamini_hochberg(p: ArrayLike) -> Floats:
+    """The false discovery rate at which each test is first called."""
+    q = np.array(p, float)
+    falling = np.argsort(q)[: np.count_nonzero(~np.isnan(q))][::-1]
+    q[falling] = np.minimum.accumulate(q[falling] * len(falling) / np.arange(len(falling), 0, -1))
+    return np.minimum(q, 1)
+
+
+def holm(p: ArrayLike) -> Floats:
+    """P-values that bound the chance of any false call."""
+    adjusted = np.array(p, float)
+    rising = np.argsort(adjusted)[: np.count_nonzero(~np.isnan(adjusted))]
+    adjusted[rising] = np.maximum.accumulate(adjusted[rising] * np.arange(len(rising), 0, -1))
+    return np.minimum(adjusted, 1)

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from pydantic import ConfigDict, Field
+from pydantic.json_schema import SkipJsonSchema
 
 from .cohort.settings import CohortSettings, Data, OutcomeSettings, Prior
 from .errors import InputError
@@ -76,6 +77,15 @@ class Output(Settings):
     """Also write each plugin's graphs to `graphs/`."""
 
 
+class Limits(Settings):
+    """Sizes past which a job is refused before it starts."""
+
+    cells: int = Field(200_000_000, ge=1)
+    """Samples × features. A default run needs about 150 bytes of memory for each."""
+    work: int = Field(1_000_000_000_000, ge=1)
+    """Samples × features × (permutations + bootstraps)."""
+
+
 class Config(Settings):
     """A whole config file."""
 
@@ -92,12 +102,13 @@ class Config(Settings):
     signature: list[SignatureSettings] = []
     robustness: Robustness = Robustness()
     output: Output = Output()
+    limits: Limits = Limits()
     step: list[Step] = []
     control: dict[str, dict[str, dict[str, Any]]] = {}
     """`[control.<name>]` maps a step's id to the keys that the control changes."""
     plugin: dict[str, dict[str, Any]] = {}
     """`[plugin.<name>]` holds a plugin's parameters."""
-    folder: Path = Field(Path(), exclude=True)
+    folder: SkipJsonSchema[Path] = Field(Path(), exclude=True)
     """What paths are relative to; by default the config file's folder."""
 
     @property

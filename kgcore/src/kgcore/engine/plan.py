@@ -13,6 +13,7 @@ from ..errors import InputError, nearest
 from ..plugins.recipe import Overrides, Recipe, Step
 from ..plugins.registry import Plugin, registry
 from .setup import Setup
+from .thresholds import thresholders
 
 DATA = "data"
 
@@ -50,8 +51,15 @@ def plan(config: Config, task: Task) -> list[Chain]:
     """The chains that the config asks for, with every parameter checked."""
     setup = Setup.of(config)
     for name, table in config.plugin.items():
-        if not (plugin := registry().get(name)).obstacle and plugin.kind not in ("builder", "algorithm", "recipe"):
-            plugin.params(table)
+        if not (plugin := registry().get(name)).obstacle:
+            # A step may give the rest of a plugin's required parameters.
+            plugin.params({**next((step.params for step in config.step if step.use == name), {}), **table})
+    for name in filter(None, (config.robustness.resampler, config.robustness.permuter, config.robustness.splitter)):
+        registry().get(name, "resampler")
+    for kind, names in (("assessor", config.output.assessors), ("reporter", config.output.reporters)):
+        for name in names or ():
+            registry().get(name, kind)
+    thresholders(task, setup)
     if config.control and not config.step:
         raise InputError("[control] tables change [[step]] tables, and the config has none.")
     chains = _chains(Recipe(config.step, config.control), None) if config.step else []

@@ -16,7 +16,7 @@ from ..plugins.registry import Plugin, registry
 from ..store.gather import gather, gather_subgroups
 from ..store.run import Run
 from ..store.state import Frozen
-from .chain import Fitter
+from .chain import Fit, Fitter
 from .plan import plan
 from .setup import Setup
 from .study import Study
@@ -29,20 +29,18 @@ FEWEST_PATIENTS = 10
 def analyse(cohort: Cohort | Task, config: Config | None = None, workers: Workers | None = None) -> Run:
     """Run a config's plugins on a cohort that is already read."""
     cohort, config, workers = Cohort.of(cohort), config or Config(), workers or Workers()
+    check_size(cohort.task, config)
     check_thresholds(cohort.task, Setup.of(config))
     chains = {chain.name: chain for chain in plan(config, cohort.task)}
-    for name in config.output.reporters or ():
-        registry().get(name, "reporter")
 
     def analyse_one(part: Cohort, name: str, subgroups: int) -> Run:
         fitter = Fitter(part.task, Setup.of(config))
-        shown = [chain for chain in chains.values() if chain.control_of is None]
-        fits = {}
-        for done, chain in enumerate(shown):
-            workers.progress("Fitting", done, len(shown))
+        fits: dict[str, Fit] = {}
+        workers.progress("Fitting", 0, len(chains))
+        for chain in chains.values():
             fits[chain.name] = fitter.fit(chain.steps)
-        workers.progress("Fitting", len(shown), len(shown))
-        results = {name: fit.result for name, fit in fits.items()}
+            workers.progress("Fitting", len(fits), len(chains))
+        results = {name: fit.result for name, fit in fits.items() if chains[name].control_of is None}
         study = Study(fitter.source, config, chains, results, fits, workers, subgroups)
         assess(study, "run")
         signatures = {each.name: each for evidence in study.evidence.values() for each in evidence.signatures}
@@ -53,6 +51,20 @@ def analyse(cohort: Cohort | Task, config: Config | None = None, workers: Worker
 
     with workers.open():
         return by_subgroup("run", cohort, config, analyse_one, too_small)
+
+
+def check_size(task: Task, config: Config) -> None:
+    size, limits = f"{len(task):,} samples × {len(task.columns):,} features", config.limits
+    if task.values.size > limits.cells:
+        raise InputError(
+            f"{size} is past the limit of {limits.cells:,} cells. "
+            "Take fewer with [[data]] columns or, if there is memory for it, raise [limits] cells."
+        )
+    if task.values.size * (draws := config.robustness.permutations + config.robustness.bootstrap) > limits.work:
+        raise InputError(
+            f"{size} × {draws:,} draws is past the limit of {limits.work:,}. "
+            "Lower [robustness] permutations or bootstrap, or raise [limits] work."
+        )
 
 
 def too_small(task: Task, name: str = "") -> str:

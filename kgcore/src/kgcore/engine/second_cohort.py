@@ -15,6 +15,8 @@ from ..errors import InputError
 from ..store.gather import gather
 from ..store.run import Run
 from ..store.state import Frozen
+from .chain import Fit
+from .plan import Chain
 from .runner import assess, by_subgroup, too_small
 from .study import Study
 from .workers import Workers
@@ -57,8 +59,15 @@ def apply_run(run: Run, cohort: Cohort | Task, config: Config | None = None, val
         discovery = run.subgroups.get(name, run)
         frozen = frozen_of(discovery)
         task = replace(part.task, markers=next((m.steps[0].markers for m in frozen.models.values() if m.steps), None))
-        results = {plugin: model.apply(task) for plugin, model in frozen.models.items()}
-        study = Study(task, config, {}, results, {}, workers, subgroups, discovery)
+        chains = {
+            plugin: Chain(plugin, (), about["control_of"], about["recipe"])
+            for plugin, about in discovery.info["plugins"].items()
+            if validating or about["control_of"] is None
+        }
+        models = {plugin: frozen.models[plugin] for plugin in chains}
+        fits = {plugin: Fit(model.apply(task), model, task, False) for plugin, model in models.items()}
+        results = {plugin: fit.result for plugin, fit in fits.items() if chains[plugin].control_of is None}
+        study = Study(task, config, chains, results, fits, workers, subgroups, discovery)
         carriers = {each.name: pd.array(each.evaluate(task), "boolean") for each in frozen.signatures}
         study.evidence["signatures"] = Evidence(patients=pd.DataFrame(carriers) if carriers else None)
         if validating:

@@ -50,7 +50,7 @@ class Study:
     results: Mapping[str, Result]
     """Each chain fitted on the whole cohort; in a validation, the frozen model's result for the new one.
 
-    Controls are not here: they are fitted on folds, or through `fit`."""
+    Controls are not here: `fit` and `folds` give theirs."""
     fits: Mapping[str, Fit]
     workers: Workers
     subgroups: int = 1
@@ -75,9 +75,7 @@ class Study:
         return self.discovery is None and self.fit(name).supervised
 
     def fit(self, name: str) -> Fit:
-        """A chain, control or not, fitted on the whole cohort."""
-        if name not in self.fits:
-            self.fits = {**self.fits, name: Fitter(self.task, self.setup).fit(self.chains[name].steps)}
+        """A chain, control or not, fitted on the whole cohort; in a validation, applied to it."""
         return self.fits[name]
 
     def cut_on_outcome(self) -> list[str]:
@@ -103,7 +101,7 @@ class Study:
     def folds(self, name: str) -> list[Refit]:
         """Cross-validation, on the same folds for every chain. In a validation, one fold that holds everyone out."""
         if self.discovery is not None:
-            return [Refit(Draw(np.arange(0), test=np.arange(len(self.task))), Result(), self.results[name])]
+            return [Refit(Draw(np.arange(0), test=np.arange(len(self.task))), Result(), self.fit(name).result)]
         if ("folds", name) not in self._refits:
             main = self.chains[name].control_of or name
             family = [chain for chain in self.chains.values() if main in (chain.name, chain.control_of)]

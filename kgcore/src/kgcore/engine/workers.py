@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field
-from itertools import islice
+from functools import partial
+from itertools import chain, islice
 from typing import Any, TypeVar
-
-from threadpoolctl import threadpool_limits
 
 from ..errors import InputError
 from ..plugins.registry import LOCAL, Plugin, register, registry
+from .threads import one_thread
 
 Shared = TypeVar("Shared")
 Item = TypeVar("Item")
@@ -23,7 +23,10 @@ Progress = Callable[[str, int, int], None]
 
 START_SECONDS = 4.0
 """Less work than this is done sooner here than by workers that must first start."""
-BATCH_SECONDS = 1.0
+WAIT_SECONDS = 3600
+"""How long a cluster may have no worker, as while a queue holds its jobs."""
+BATCHES = 6
+"""For each worker: enough to share the work evenly and move the progress bar, few enough to send the data seldom."""
 
 
 @dataclass
@@ -33,6 +36,7 @@ class Workers:
     scheduler: str | None = None
     on_progress: Progress | None = None
     _client: Any = field(default=None, repr=False)
+    _sent: dict[int, tuple[Any, Any]] = field(default_factory=dict, repr=False)
     _started: bool = False
 
     def progress(self, label: str, done: int, total: int) -> None:
@@ -41,66 +45,86 @@ class Workers:
 
     @contextmanager
     def open(self) -> Iterator[None]:
-        """Numerical libraries get one thread: their sums would otherwise depend on how many cores there are."""
-        with threadpool_limits(1):
-            if self.scheduler is None:
-                yield
-                return
-            with _connect(self.scheduler) as self._client:
-                yield
+        with one_thread(), nullcontext() if self.scheduler is None else _connect(self.scheduler) as self._client:
+            yield
 
     def map(
         self, function: Callable[[Shared, Item], Value], shared: Shared, items: Iterable[Item], total: int, label: str
     ) -> list[Value]:
-        """`function(shared, item)` for each item, in order. `shared` is sent once to a cluster."""
-        import joblib
-
+        """`function(shared, item)` for each item, in order."""
         values: list[Value] = []
         rest = iter(items)
-        jobs = self.jobs or joblib.cpu_count()
-        eager = self._client is not None or (self.jobs or 1) > 1
         self.progress(label, 0, total)
-        seconds = float("inf")
-        for item in rest:
-            start = time.perf_counter()
-            values.append(function(shared, item))
+        for done in chain(self._here(function, shared, rest, total), self._elsewhere(function, shared, rest, total)):
+            values += done
             self.progress(label, len(values), total)
-            # The fastest item so far, since the first also pays for imports and compilation.
-            seconds = min(seconds, time.perf_counter() - start)
-            worth = START_SECONDS / (8 if self._started else 1)
-            settled = len(values) > 1 or seconds > START_SECONDS
-            if eager or (jobs > 1 and settled and total - len(values) > 1 and seconds * (total - len(values)) > worth):
-                break
-        if len(values) >= total:
-            return values
-        size = max(1, min(int(BATCH_SECONDS / max(seconds, 1e-6)), (total - len(values)) // (2 * jobs)))
-        local = [plugin for plugin in registry().plugins if plugin.package == LOCAL]
-        parcel = _Parcel(function, shared, local)
+        return values
+
+    def _here(self, function: Callable[..., Any], shared: Any, items: Iterator[Any], total: int) -> Iterator[list[Any]]:
+        """Work in this process until what is left would repay starting workers."""
+        if self._client is not None or (self.jobs or 1) > 1:
+            return
+        fastest = float("inf")  # not the mean, since the first item also pays for imports and compilation
+        for done, item in enumerate(items, 1):
+            start = time.perf_counter()
+            yield [function(shared, item)]
+            fastest = min(fastest, time.perf_counter() - start)
+            cost = START_SECONDS / (8 if self._started else 1)
+            timed = done > 1 or fastest > cost
+            if self.jobs is None and timed and fastest * (total - done - 1) > cost and _cores() > 1:
+                return
+
+    def _elsewhere(self, function: Callable[..., Any], shared: Any, items: Iterator[Any], total: int) -> Iterator[Any]:
+        if not (first := list(islice(items, 1))):
+            return
+        import joblib
+
+        parts = list(shared) if type(shared) is tuple else [shared]
         if self._client is None:
+            jobs = self.jobs or _cores()
             backend: dict[str, Any] = {"backend": "loky", "n_jobs": jobs, "inner_max_num_threads": 1}
         else:
-            backend = {"backend": "dask", "n_jobs": -1, "client": self._client, "scatter": [parcel]}
+            parts = [self._send(part) for part in parts]
+            jobs = max(sum(self._client.nthreads().values()), 1)
+            backend = {"backend": "dask", "n_jobs": -1, "client": self._client}
         self._started = True
+        local = [plugin for plugin in registry().plugins if plugin.package == LOCAL]
+        work = joblib.delayed(partial(_work, function, local, type(shared) is tuple))
+        size, rest = max(1, total // (BATCHES * jobs)), chain(first, items)
         with joblib.parallel_config(**backend):
-            calls = (joblib.delayed(_work)(parcel, batch) for batch in iter(lambda: list(islice(rest, size)), []))
-            for done in joblib.Parallel(return_as="generator", batch_size=1, mmap_mode="c")(calls):
-                values += done
-                self.progress(label, len(values), total)
-        return values
+            batches = iter(lambda: list(islice(rest, size)), [])
+            parallel = joblib.Parallel(return_as="generator", batch_size=1, mmap_mode="c")
+            yield from parallel(work(batch, *parts) for batch in batches)
+
+    def _send(self, part: Any) -> Any:
+        """The cluster's copy of an object. Every worker gets it once in a run, so losing one of them loses nothing."""
+        if id(part) not in self._sent:
+            (future,) = self._client.scatter([_Parcel(part)], broadcast=True, hash=False, timeout=WAIT_SECONDS)
+            self._sent[id(part)] = part, future
+        return self._sent[id(part)][1]
+
+
+def _cores() -> int:
+    import joblib
+
+    return int(joblib.cpu_count())
 
 
 @dataclass
 class _Parcel:
-    function: Callable[[Any, Any], Any]
-    shared: Any
-    plugins: list[Plugin]
+    """Dask takes lists and tuples apart, but leaves this whole."""
+
+    content: Any
 
 
-def _work(parcel: _Parcel, batch: list[Any]) -> list[Any]:
-    for plugin in parcel.plugins:
+def _work(
+    function: Callable[..., Any], plugins: list[Plugin], spread: bool, batch: list[Any], *parts: Any
+) -> list[Any]:
+    for plugin in plugins:
         register(plugin.spec, plugin.kind)
-    with threadpool_limits(1):
-        return [parcel.function(parcel.shared, item) for item in batch]
+    shared = tuple(part.content if isinstance(part, _Parcel) else part for part in parts)
+    with one_thread():
+        return [function(shared if spread else shared[0], item) for item in batch]
 
 
 def _connect(scheduler: str) -> Any:

@@ -30,6 +30,8 @@ class Plugin:
     spec: Spec
     kind: str
     package: str
+    module: str = ""
+    """The module that its entry point names."""
 
     @property
     def name(self) -> str:
@@ -59,8 +61,10 @@ class Plugin:
         return SimpleNamespace(run=loaded) if isinstance(loaded, FunctionType) else loaded
 
     def _resolve(self, target: Any) -> Any:
+        if not isinstance(target, str):
+            return target
         try:
-            return resolve_name(target) if isinstance(target, str) else target
+            return resolve_name(target if ":" in target else f"{target}:")
         except Exception as error:
             raise RunError(f"{self.name} ({self.package}) is broken: {type(error).__name__}: {error}") from error
 
@@ -128,7 +132,7 @@ def _declared(entry: EntryPoint, package: str) -> Iterator[Plugin]:
             for spec in specs:
                 if not isinstance(spec, Spec):
                     raise TypeError(f"kgcore_{kind}s returned {spec!r}, which is not a Spec")
-                yield Plugin(spec, kind, package)
+                yield Plugin(spec, kind, package, entry.module)
 
 
 @cache

@@ -118,7 +118,7 @@ def _biomarkers(study: Study) -> pd.DataFrame:
 
 def _graphs(study: Study) -> Iterator[tuple[str, Graph]]:
     """Each graph that a chain built, as `<plugin>.<step>`."""
-    for name in study.results.keys() & study.fits.keys():
+    for name in study.results:
         fit = study.fits[name]
         for step in reversed(study.chains[name].active):
             if "graph" in fit.model.steps[-1].gave and fit.result.graph is not None:

@@ -68,7 +68,7 @@ def describe_chains(study: Study) -> dict[str, Any]:
     setup = study.setup
     if study.discovery is not None:
         info = study.discovery.info
-        plugins = {name: chain for name, chain in info["plugins"].items() if name in study.results}
+        plugins = {name: chain for name, chain in info["plugins"].items() if name in study.chains}
         discovery = {key: info[key] for key in ("patients", "inputs", "outcome", "metrics")}
         return {"plugins": plugins, "methods": info["methods"], "discovery": discovery}
     plugins = {
@@ -79,7 +79,7 @@ def describe_chains(study: Study) -> dict[str, Any]:
             ],
             "recipe": chain.recipe,
             "control_of": chain.control_of,
-            "supervised": study.fits[name].supervised if name in study.results else None,
+            "supervised": study.fits[name].supervised,
         }
         for name, chain in study.chains.items()
     }

@@ -144,7 +144,7 @@ class Run:
                 load_state(folder / "model") if "model/state.json" in info["files"] else None,
                 {subgroup: cls.load(_inside(folder, name)) for subgroup, name in info["subgroups"].items()},
             )
-        except (OSError, ValueError, KeyError, TypeError, EOFError, BadZipFile) as error:
+        except (OSError, ValueError, KeyError, TypeError, AttributeError, EOFError, BadZipFile) as error:
             raise InputError(f"{folder}: the run folder is damaged ({type(error).__name__}: {error}).") from None
 
 

@@ -1,5 +1,6 @@
 """For plugin authors: generated cohorts with a known truth, and the conformance suite."""
 
-from .cohorts import simulate
+from .cohorts import awkward_cohort, simulate
+from .suite import conformance
 
-__all__ = ["simulate"]
+__all__ = ["awkward_cohort", "conformance", "simulate"]

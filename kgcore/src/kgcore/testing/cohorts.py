@@ -1,12 +1,14 @@
 """Generated cohorts."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Literal
 
 import numpy as np
 from scipy.optimize import brentq
 
 from ..contracts.arrays import Floats
+from ..contracts.graph import Graph
 from ..contracts.outcome import Label, Outcome, Survival
 from ..contracts.task import Column, Task
 
@@ -40,3 +42,19 @@ def simulate(
     }
     ids = np.array([f"P{row:06}" for row in range(patients)])
     return Task(values, tuple(columns), ids, ids, outcomes.get(outcome))
+
+
+def awkward_cohort(outcome: Literal["survival", "label"] = "survival") -> Task:
+    """A small cohort with what real ones have: blanks, categories, a patient with no data, a network and gene sets."""
+    task = simulate(80, 12, 8, outcome=outcome, effect=lambda values: 2 * values[:, 0] + values[:, 12], events=0.6)
+    rng = np.random.default_rng(0)
+    values = np.column_stack([task.values, rng.integers(3, size=len(task))])
+    values[:, 1:4] += values[:, :1]
+    values[:8, [5, 13, -1]] = values[-1] = np.nan
+    stage = Column("STAGE", "categorical", levels=("I", "II", "III"))
+    genes = [column.gene for column in task.columns]
+    ring = np.arange(len(genes))
+    network = Graph.from_edges(np.array(genes), "gene", np.tile(ring, 2), np.r_[ring + 1, ring + 3] % len(ring))
+    nodes, types = [*genes, "set A", "set B"], ["gene"] * len(genes) + ["pathway"] * 2
+    sets = Graph.from_edges(np.array(nodes), types, ring, len(genes) + (ring >= 6), 1.0, "member")
+    return replace(task.with_features(values, (*task.columns, stage)), priors={"network": network, "sets": sets})

@@ -1,0 +1,44 @@
+# Each target makes the environment that it needs, in .venv.
+PYTHON ?= python3
+BIN := .venv/bin
+PIP := $(BIN)/python -m pip install --quiet --no-compile
+PROJECTS := pyproject.toml hatch_build.py $(wildcard */pyproject.toml plugins/*/pyproject.toml plugins/*/*/pyproject.toml)
+SOURCES := $(wildcard kgcore/src/kgcore plugins/*/src/kgcore_* plugins/*/*/src/kgcore_*)
+
+.PHONY: demo test test-install lint docs extras
+
+demo: .venv/.kgrun
+	$(BIN)/kgrun demo --force
+
+test: .venv/.dev
+	$(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal
+
+# Installs the last commit in fresh environments outside the checkout.
+test-install: .venv/.dev
+	$(BIN)/pytest -m install -n 2 --dist loadscope tests/install
+
+lint: .venv/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy $(SOURCES)
+	$(BIN)/python tests/import_rules.py
+
+docs: .venv/.dev
+	$(BIN)/python docs/generate.py
+
+# Every optional plugin, whose tests are otherwise skipped. karateclub runs on current libraries without its pins.
+extras: .venv/.dev
+	$(PIP) torch==2.13.0 --editable ".[all]"
+	$(PIP) --no-deps karateclub==1.3.3 --editable plugins/algorithms/karateclub
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/.kgrun: $(PROJECTS) | $(BIN)/python
+	$(PIP) "pip>=25.1"
+	$(PIP) --editable .
+	touch $@
+
+.venv/.dev: .venv/.kgrun
+	$(PIP) --group dev
+	touch $@

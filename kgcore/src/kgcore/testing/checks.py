@@ -1,0 +1,193 @@
+"""What the framework asks of a plugin, one function each."""
+
+from __future__ import annotations
+
+import json
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+from numpy.testing import assert_allclose, assert_equal
+
+from ..contracts.graph import Graph
+from ..contracts.result import BY_NODE, BY_SAMPLE
+from ..engine.chain import Fitter
+from ..engine.plan import plugin_of
+from ..engine.runner import analyse
+from ..engine.setup import Setup
+from ..engine.workers import Workers
+from ..errors import InputError
+from ..plugins.registry import LOCAL, Plugin, registry
+from ..store.run import plain
+from ..store.state import load_state, save_state
+from .trial import Trial, contents
+
+HEAVY = {"numpy", "pandas", "scipy", "sklearn", "torch", "numba", "matplotlib", "networkx"}
+
+
+@cache
+def _imported_by(module: str) -> set[str]:
+    code = f"import json, sys, {module}; print(json.dumps(list(sys.modules)))"
+    return set(json.loads(subprocess.check_output([sys.executable, "-c", code]).splitlines()[-1]))
+
+
+def light_import(trial: Trial) -> None:
+    heavy = HEAVY & _imported_by(trial.plugin.module) if trial.plugin.package != LOCAL else set()
+    assert not heavy, f"Declaring the plugin imports {sorted(heavy)}, which slows every kgrun command."
+
+
+def loads(trial: Trial) -> None:
+    assert trial.plugin.spec.summary, "The spec has no summary."
+    assert callable(getattr(trial.plugin.load(), "run", None)), "The implementation has no `run`."
+    trial.plugin.params(trial.params).model_dump(mode="json")
+
+
+def same_seed_same_result(trial: Trial) -> None:
+    assert_equal(contents(trial.fit(trial.task)), contents(trial.fits), "Draw all randomness from context.rng.")
+
+
+def inputs_untouched(trial: Trial) -> None:
+    fitter = Fitter(trial.task, Setup.of(trial.config))
+    for chain in trial.chains:
+        for length in range(len(chain.active)):
+            inputs = fitter.fit(chain.active[:length])
+            graph = inputs.result.graph
+            before = contents([inputs, graph and graph.adjacency])
+            fitter.fit(chain.active[: length + 1])
+            step = chain.active[length].use
+            assert_equal(contents([inputs, graph and graph.adjacency]), before, f"{step} changed its inputs.")
+
+
+def valid_ids(trial: Trial) -> None:
+    for last in trial.fits:
+        fit, known, columns = last, {column.gene for column in trial.task.columns}, set(trial.task.names)
+        while fit.before is not None:
+            if (graph := fit.result.graph) is not None:
+                assert graph.index.is_unique, "The graph repeats a node id."
+                ends = np.concatenate([graph.source, graph.target])
+                assert ((ends >= 0) & (ends < len(graph.nodes))).all(), "An edge ends outside the graph."
+                known |= set(graph.index)
+            columns |= set(fit.task.names)
+            fit = fit.before
+        known |= columns | set(() if fit.task.markers is None else fit.task.markers.index)
+        for name in BY_NODE:
+            if (value := getattr(last.result, name)) is not None:
+                assert set(value.index) <= known, f"{name} has unknown ids: {sorted(set(value.index) - known)[:5]}"
+        assert set(last.result.selected or ()) <= columns, "A selected feature is not a column."
+        for signature in last.result.signatures:
+            assert set(signature.parts.features) <= columns, f"{signature.name} uses an unknown column."
+        plain(dict(last.result.metrics))
+
+
+def _on_graph(trial: Trial, change: Callable[[Graph], Graph]) -> None:
+    for chain in trial.chains:
+        at = [plugin_of(step) for step in chain.active].index(trial.plugin)
+        before = Fitter(trial.task, setup := Setup.of(trial.config)).fit(chain.active[:at])
+        assert before.result.graph is not None
+        graph = change(before.result.graph)
+        result = Fitter(before.task, setup, graph=graph).fit(chain.active[at : at + 1]).result
+        for name in ("scores", "embedding", "vectors"):
+            if (value := getattr(result, name)) is not None:
+                assert np.isfinite(value.to_numpy(float)).all(), f"{name} holds a value that is not finite."
+
+
+def isolated_nodes(trial: Trial) -> None:
+    _on_graph(trial, lambda graph: graph.take_edges((graph.source % 7 > 0) & (graph.target % 7 > 0)))
+
+
+def empty_graphs(trial: Trial) -> None:
+    """With no edges or no nodes, a result or an InputError."""
+    for empty in (Graph.take_edges, Graph.subgraph):
+        with suppress(InputError):
+            _on_graph(trial, lambda graph, empty=empty: empty(graph, np.arange(0)))  # type: ignore[misc]
+
+
+def same_in_a_worker(trial: Trial) -> None:
+    here, there = trial.study(trial.task), trial.study(trial.task, jobs=2)
+    draws = list(here.draws("folds", 2))
+    assert_equal(
+        contents(there.refit(trial.chains, draws, "folds")), contents(here.refit(trial.chains, draws, "folds"))
+    )
+
+
+def under_each_resampler(trial: Trial) -> None:
+    study = trial.study(trial.task)
+    for resampler in registry().of_kind("resampler"):
+        draws = list(study.draws(registry().reference(resampler), 2))[:1]
+        assert all(study.refit(trial.chains, draws, resampler.name)), f"No result under {resampler.name}."
+
+
+def held_out_outcomes_change_nothing(trial: Trial) -> None:
+    task, study = trial.task, trial.study(trial.task)
+    draw = next(iter(study.draws("folds", 3)))
+    assert task.outcome is not None and draw.test is not None
+    rows = np.arange(len(task))
+    rows[draw.test] = np.roll(draw.test, 1)
+    changed = trial.study(replace(task, outcome=task.outcome.take(rows)))
+    assert_equal(*(contents(each.refit(trial.chains, [draw], "folds")) for each in (changed, study)))
+
+
+def places_each_patient_alone(trial: Trial) -> None:
+    """From the saved state, and whoever else is in the file."""
+    for fit in trial.fits:
+        with tempfile.TemporaryDirectory() as folder:
+            save_state(fit.model, Path(folder))
+            saved = load_state(Path(folder))
+        together = fit.model.apply(trial.task)
+        for row in (0, len(trial.task) - 1):
+            alone = saved.apply(trial.task.take(np.array([row])))
+            for name in BY_SAMPLE:
+                if getattr(fit.result, name) is not None:
+                    expected = getattr(together, name).to_numpy(float)[[row]]
+                    assert_allclose(getattr(alone, name).to_numpy(float), expected, rtol=1e-4, atol=1e-5, err_msg=name)
+
+
+def draws_are_sound(trial: Trial) -> None:
+    """Repeatable, inside the cohort, and never with one patient on both sides of a fold."""
+    task = trial.task.take(np.repeat(np.arange(len(trial.task)), 2))
+    name, setup = registry().reference(trial.plugin), Setup.of(trial.config)
+    first, second = (list(setup.draws(name, task, 3, np.random.default_rng(1))) for _ in range(2))
+    assert first, "It yields no draws."
+    for draw, again in zip(first, second, strict=True):
+        assert_equal(contents(replace(draw, edit=None)), contents(replace(again, edit=None)), "Use the given rng.")
+        training = draw.training(task)
+        assert draw.test is None or not np.isin(task.patients[draw.test], training.patients).any()
+
+
+def same_run_folder(trial: Trial) -> None:
+    """An assessor or reporter gives the same files twice, and leaves the cohort as it was."""
+    before, folders = contents(trial.task), []
+    for _ in range(2):
+        with tempfile.TemporaryDirectory() as scratch:
+            analyse(trial.task, trial.config, Workers(1)).write(Path(scratch))
+            folders.append({p.name: p.read_bytes() for p in Path(scratch).rglob("*.*") if p.suffix != ".npz"})
+    assert [name for name in folders[0] if folders[0][name] != folders[1].get(name)] == []
+    assert_equal(contents(trial.task), before)
+
+
+FITTED = (
+    same_seed_same_result,
+    inputs_untouched,
+    valid_ids,
+    same_in_a_worker,
+    under_each_resampler,
+    held_out_outcomes_change_nothing,
+    places_each_patient_alone,
+)
+
+
+def checks_for(plugin: Plugin) -> list[Callable[[Trial], None]]:
+    own = {
+        "reader": (),
+        "resampler": (draws_are_sound,),
+        "assessor": (same_run_folder,),
+        "reporter": (same_run_folder,),
+    }
+    on_graphs = (isolated_nodes, empty_graphs) if "graph" in plugin.needs and plugin.kind != "recipe" else ()
+    return [light_import, loads, *own.get(plugin.kind, FITTED), *on_graphs]

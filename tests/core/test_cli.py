@@ -1,0 +1,90 @@
+import json
+import os
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+KGRUN = [sys.executable, "-m", "kgcore"]
+
+
+def test_help_imports_nothing_heavy():
+    log = subprocess.run([sys.executable, "-X", "importtime", "-m", "kgcore", "--help"], capture_output=True, text=True)
+    assert "--config" in log.stdout
+    assert not {"numpy", "pydantic", "rich"} & {line.split()[-1] for line in log.stderr.splitlines()}
+
+
+def test_the_demo_leaves_a_template_that_gives_the_same_findings(kgrun):
+    done = kgrun("demo")
+    assert "positive_nodes > 3" in done.stdout
+    assert kgrun("--config", "kgrun-demo/config.toml", "--set", "output.reporters=[]").exit_code == 0
+    assert Path("config-run/biomarkers.csv").read_text() == Path("kgrun-demo/biomarkers.csv").read_text()
+
+
+def test_lung_marks_low_albumin_and_stk11(kgrun, data, examples):
+    assert kgrun("--config", examples / "lung_msk_mind_2020.toml", "--out", "run").exit_code == 0
+    table = pd.read_csv("run/biomarkers.csv")
+    assert {"ALBUMIN <= 3.8", "STK11_mut"} <= set(table.query("significant")["signature"])
+    outcomes = {"VITAL_STATUS", "DEATH_DATE", "FOLLOW_UP_DATE", "OS_INT", "PFS_MONTHS", "PFS_STATUS", "BOR", "DCR"}
+    assert not outcomes & set(table["features"].str.split("|").explode())
+    assert {"louvain_group", "pagerank_risk"} <= set(pd.read_csv("run/patients.csv"))
+    assert 0 < json.loads(Path("run/run.json").read_text())["metrics"]["louvain"]["group_p"] <= 1
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ("robustnes.folds=3", "Did you mean robustness?"),
+        ("robustness.folds=one", "robustness.folds: should be a valid integer"),
+        ("data.1.path=absent.csv", "absent.csv"),
+        ("outcome.time=month", "months"),
+        ("data.7.id=x", "no such table"),
+        ("plugins=['louvian']", "Did you mean louvain?"),
+        ("thresholds.default=medain", "Did you mean median"),
+        ("robustness.resampler=nope", "no resampler called nope"),
+        ("seed", "KEY=VALUE"),
+    ],
+)
+def test_bad_input_gets_one_message_and_no_folder(kgrun, config, change, message):
+    done = kgrun("--config", config, "--out", "run", "--set", change)
+    assert (done.exit_code, done.stdout) == (2, "")
+    assert done.stderr.startswith("Error: ") and message in done.stderr
+    assert sorted(path.name for path in Path().iterdir()) == ["cohort.csv", "x.toml"]
+
+
+def test_split_by_predict_and_validate(kgrun, config, table):
+    table = table.assign(site=["../a", "=B"] * 75)
+    table.to_csv("cohort.csv", index=False)
+    table.assign(id="new" + table["id"]).to_csv("new.csv", index=False)
+    common = ("--config", config, "--set", "cohort.split_by=['site']")
+    assert kgrun(*common, "--out", "run").exit_code == 0
+    assert len(list(Path("run").glob("*/biomarkers.csv"))) == 2
+    for command in ("predict", "validate"):
+        done = kgrun(command, "run", *common, "--set", "data.1.path=new.csv", "--out", command)
+        assert done.exit_code == 0, done.stderr
+        assert pd.read_csv(f"{command}/patients.csv")["pagerank_risk"].notna().sum() == 150
+    assert kgrun("validate", "run", *common, "--out", "same").exit_code == 2
+
+
+def test_hash_seed_and_jobs_do_not_matter(config, tmp_path):
+    for number in ("1", "2"):
+        arguments = ["--config", config, "--jobs", number, "--out", tmp_path / number]
+        subprocess.run([*KGRUN, *arguments], env={**os.environ, "PYTHONHASHSEED": number}, check=True)
+    for name in ("biomarkers.csv", "patients.csv", "nodes.csv", "run.json", "report.html"):
+        assert (tmp_path / "1" / name).read_text() == (tmp_path / "2" / name).read_text()
+
+
+@pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGKILL])
+def test_a_kill_leaves_the_earlier_run(kgrun, config, stop):
+    kgrun("--config", config, "--out", "run", "--set", "output.reporters=[]")
+    before = {path: path.read_bytes() for path in Path().rglob("*.*")}
+    arguments = ["--config", config, "--out", "run", "--force", "--jobs", "1", "--set", "robustness.bootstrap=50000"]
+    with subprocess.Popen([*KGRUN, *arguments], stderr=subprocess.PIPE, text=True) as process:
+        process.stderr.readline()
+        process.send_signal(stop)
+        assert "Traceback" not in process.stderr.read()
+    assert process.returncode != 0
+    assert {path: path.read_bytes() for path in Path().rglob("*.*")} == before

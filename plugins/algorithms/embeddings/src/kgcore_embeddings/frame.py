@@ -2,12 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
 from pydantic import Field
 
-from kgcore import Floats, Graph, Result, Settings
+from kgcore import Context, Floats, Graph, Result, Settings
 
 
 class Dimensions(Settings):
@@ -15,18 +16,29 @@ class Dimensions(Settings):
     """The length of each node's vector. Columns that a small graph cannot fill are zero."""
 
 
-def embed(graph: Graph, dimensions: int, method: Callable[[Graph], Floats]) -> Result:
+Params = TypeVar("Params", bound=Dimensions)
+
+
+def embed(
+    graph: Graph, params: Params, context: Context, method: Callable[[Graph, Params, np.random.Generator], Floats]
+) -> Result:
     """Run a method on the nodes that have an edge, in the order of their ids. The others get zero vectors.
 
     The method may count on at least one node, on positive weights whose mean is 1, and on no node being isolated.
     """
     notes = ("Negative edge weights count by their size.",) if (graph.weight < 0).any() else ()
-    graph = graph.take_edges(graph.weight != 0)
-    vectors = np.zeros((len(graph.nodes), dimensions))
-    if len(graph.weight):
-        linked = np.flatnonzero(np.bincount(np.concatenate([graph.source, graph.target])))
+    edges = graph.take_edges(graph.weight != 0)
+    vectors = np.zeros((len(graph.nodes), params.dimensions))
+    if len(edges.weight):
+        linked = np.flatnonzero(np.bincount(np.concatenate([edges.source, edges.target])))
         linked = linked[np.argsort(graph.nodes[linked])]
-        strength = np.abs(graph.weight)
-        found = method(replace(graph, weight=strength / strength.mean(), membership=None).subgraph(linked))
+        strength = np.abs(edges.weight)
+        shown = replace(edges, weight=strength / strength.mean(), membership=None).subgraph(linked)
+        found = method(shown, params, context.rng)
         vectors[linked, : found.shape[1]] = found
     return Result(embedding=pd.DataFrame(vectors, graph.index), notes=notes)
+
+
+def shares(dimensions: int, parts: int) -> list[int]:
+    """The widths of blocks that are set side by side."""
+    return [len(part) for part in np.array_split(np.arange(dimensions), min(parts, dimensions))]

@@ -1,4 +1,4 @@
-"""Leading eigenvectors and singular vectors of matrices that are too large to form."""
+"""The leading eigenvectors of a matrix that is too large to form."""
 
 from collections.abc import Callable
 
@@ -10,16 +10,20 @@ from kgcore import Floats
 
 DENSE_NODES = 400
 """Up to this size a dense solver is the faster one."""
+TOLERANCE = 1e-4
 
 
-def eigenpairs(
-    times: Callable[[Floats], Floats], size: int, count: int, rng: np.random.Generator
-) -> tuple[Floats, Floats]:
-    """Up to `count` algebraically largest eigenpairs of a symmetric matrix, given as its product, largest first."""
-    count = min(count, size)
-    if size <= max(DENSE_NODES, 3 * count):
-        values, vectors = linalg.eigh(times(np.eye(size)), subset_by_index=(size - count, size - 1))
+def positive_root(times: Callable[[Floats], Floats], size: int, rank: int, rng: np.random.Generator) -> Floats:
+    """S such that SSᵀ is nearest to a symmetric matrix, given as its product in single precision.
+
+    The columns are the eigenvectors of the algebraically largest eigenvalues, each times the root of its eigenvalue,
+    and zero where that is not positive: a null space's basis is arbitrary, and would only add noise.
+    """
+    rank = min(rank, size)
+    if size <= max(DENSE_NODES, 3 * rank):
+        values, vectors = linalg.eigh(times(np.eye(size, dtype=np.float32)), driver="evd")
     else:
-        operator = LinearOperator((size, size), times, dtype=float)
-        values, vectors = eigsh(operator, count, which="LA", v0=rng.standard_normal(size), tol=1e-6)
-    return values[::-1], vectors[:, ::-1]
+        operator = LinearOperator((size, size), times, dtype=np.float32)
+        values, vectors = eigsh(operator, rank, which="LA", tol=TOLERANCE, rng=rng)
+    values, vectors = values[::-1][:rank], vectors[:, ::-1][:, :rank]
+    return vectors * np.sqrt(np.where(values > TOLERANCE * max(values[0], 1), values, 0))

@@ -1,0 +1,92 @@
+"""Skip-gram with negative sampling (Mikolov et al. 2013), on one thread so that it is repeatable."""
+
+from collections.abc import Iterable
+
+import numpy as np
+from numba import njit
+from pydantic import Field
+
+from kgcore import Floats, Ints
+
+from .walks import Walks
+
+NOISE_DRAWS = 2**14
+
+
+class Training(Walks):
+    negatives: float = Field(5.0, gt=0, le=20)
+    """The weight of random pairs of nodes against pairs from walks."""
+    learning_rate: float = Field(0.025, gt=0, le=0.25)
+    """The first step size. It falls evenly to zero."""
+
+
+class Windowed(Training):
+    window: int = Field(5, ge=1)
+    """How many steps apart two nodes may be and still count as a pair. Nearer ones count more often."""
+
+
+def skipgram(
+    rounds: Iterable[Ints], shape: tuple[int, int], gaps: tuple[int, int], params: Training, rng: np.random.Generator
+) -> Floats:
+    """Vectors that predict the nodes from `gaps[0]` to `gaps[1]` steps away. A node on no walk gets zeros."""
+    size, dimensions = shape
+    vectors = (rng.random(shape, np.float32) - 0.5) / dimensions
+    contexts = np.zeros_like(vectors)
+    visits = np.zeros(size)
+    rates = np.linspace(params.learning_rate, 0, params.walks + 1)
+    for done, walks in enumerate(rounds):
+        visits += np.bincount(walks.ravel() + 1, minlength=size + 1)[1:]
+        chance = visits**0.75
+        noise = rng.permutation(
+            np.repeat(np.arange(size), rng.multinomial(NOISE_DRAWS + 4 * size, chance / chance.sum()))
+        )
+        reach = rng.integers(gaps[0], gaps[1] + 1, walks.shape, np.int32)
+        _train(vectors, contexts, walks, gaps[0], reach, noise, params.negatives, rates[done], rates[done + 1])
+    return vectors * (visits > 0)[:, None]
+
+
+@njit(cache=True, fastmath=True, error_model="numpy")
+def _train(
+    vectors: Floats,
+    contexts: Floats,
+    walks: Ints,
+    nearest: int,
+    reach: Ints,
+    noise: Ints,
+    negatives: float,
+    first_rate: float,
+    last_rate: float,
+) -> None:
+    """word2vec draws k negatives for each pair. One draw of weight k has the same expected gradient, and at k = 5
+    takes a third of the work. A node's pairs are scored together, so that no score waits for the update before it."""
+    count, length = walks.shape
+    dimensions = vectors.shape[1]
+    others, pull = np.empty(2 * length, np.uint32), np.empty(2 * length, np.float32)
+    change = np.zeros(dimensions, np.float32)
+    drawn = 0
+    for walk in range(count):
+        rate = np.float32(first_rate + (last_rate - first_rate) * walk / count)
+        for place in range(length):
+            if walks[walk, place] < 0:
+                break
+            node, pairs = np.uint32(walks[walk, place]), 0
+            for gap in range(nearest, reach[walk, place] + 1):
+                for near in (place - gap, place + gap):
+                    if 0 <= near < length and walks[walk, near] >= 0:
+                        others[2 * pairs], others[2 * pairs + 1] = walks[walk, near], noise[drawn]
+                        pairs += 1
+                        drawn = drawn + 1 if drawn + 1 < len(noise) else 0
+            for i in range(2 * pairs):
+                other, score = others[i], np.float32(0)
+                for d in range(dimensions):
+                    score += vectors[node, d] * contexts[other, d]
+                chance = np.float32(1) / (np.float32(1) + np.exp(-min(max(score, np.float32(-20)), np.float32(20))))
+                pull[i] = rate * (np.float32(-negatives) * chance if i & 1 else np.float32(1) - chance)
+            for i in range(2 * pairs):
+                other, size = others[i], pull[i]
+                for d in range(dimensions):
+                    change[d] += size * contexts[other, d]
+                    contexts[other, d] += size * vectors[node, d]
+            for d in range(dimensions):
+                vectors[node, d] += change[d]
+                change[d] = 0

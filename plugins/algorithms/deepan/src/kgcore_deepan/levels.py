@@ -1,0 +1,135 @@
+"""DeePaN's encoding: every feature as 0/1 columns."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from pydantic import Field, field_validator
+
+from kgcore import Column, Context, Floats, Graph, InputError, Markers, Result, Settings, Task, nearest
+
+CLINICAL = "clinical"
+Rule = tuple[str, str, float, float]
+
+
+class Params(Settings):
+    ranges: dict[str, tuple[float, float]] = {}
+    """Column → its reference range, ends included, which makes it low, normal or high. Any other number is cut by the
+    run's `[thresholds]`."""
+    modalities: list[str] | None = None
+    """The modalities to use; by default all."""
+    min_share: float = Field(0.025, ge=0, lt=0.5)
+    """A level or an alteration that is rarer than this is left out. The paper kept genes altered in 50 of 1,937."""
+    max_features: int = Field(200, ge=1)
+    """The most features of each modality but the clinical; the most variable are kept."""
+
+    @field_validator("ranges")
+    @classmethod
+    def _rising(cls, ranges: dict[str, tuple[float, float]]) -> dict[str, tuple[float, float]]:
+        for name, (low, high) in ranges.items():
+            if low > high:
+                raise ValueError(f"{name} runs from {low:g} down to {high:g}. Write the lower end first.")
+        return ranges
+
+
+def run(graph: Graph, task: Task, params: Params, context: Context) -> Result:
+    _check(task, params)
+    columns, notes = _most_variable(task, params)
+    markers = _markers(task, columns, params.ranges)
+    present, measured = markers.evaluate(task)
+    carriers, tested = present.sum(axis=0), measured.sum(axis=0)
+    # Of an alteration, the usual state is no level: nearly every pair of patients would share it.
+    altered = np.array([_is_alteration(columns[name]) for name in markers.features.tolist()], bool)
+    usual = np.zeros(len(markers), bool)
+    usual[pd.Series(carriers).groupby(markers.features).idxmax().to_numpy(int)] = True
+    binary = np.array([columns[name].kind == "binary" for name in markers.features.tolist()], bool)
+    absence = altered & np.where(binary, markers.high[-1] < 1, usual)
+    fewest = max(params.min_share * len(task), 1)
+    kept = ~absence & (carriers >= fewest) & (tested - carriers >= np.where(altered, 1, fewest))
+    clinical = [name for name, column in columns.items() if column.modality == CLINICAL]
+    blanks = np.isnan(task.matrix(clinical)).sum(axis=0)
+    state: dict[str, Any] = {
+        "markers": markers.take(kept),
+        "missing": np.array(clinical, str)[(blanks >= fewest) & (len(task) - blanks >= fewest)],
+        "modalities": np.array([columns[name].modality for name in markers.features[kept].tolist()], str),
+    }
+    encoded = _encode(state, task)
+    return Result(task=encoded, metrics={"encoded_columns": len(encoded.columns)}, notes=notes, state=state)
+
+
+def apply(state: Mapping[str, Any], task: Task, context: Context) -> Result:
+    return Result(task=_encode(state, task))
+
+
+def _encode(state: Mapping[str, Any], task: Task) -> Task:
+    """A clinical blank is a level. Any other stays unmeasured, or the groups would follow the sequencing panel."""
+    present, measured = state["markers"].evaluate(task)
+    known = measured | ((state["modalities"] == CLINICAL) & np.isin(state["markers"].features, state["missing"]))
+    values = np.hstack([np.where(known, present, np.float32("nan")), np.isnan(task.matrix(state["missing"]))])
+    named = zip(state["markers"].names.tolist(), state["modalities"].tolist(), strict=True)
+    columns = [Column(name, "binary", modality) for name, modality in named]
+    return task.with_features(values, [*columns, *(Column(f"{name} missing", "binary") for name in state["missing"])])
+
+
+def _is_alteration(column: Column) -> bool:
+    return column.modality != CLINICAL and column.kind != "numeric"
+
+
+def _check(task: Task, params: Params) -> None:
+    numeric = [column.name for column in task.columns if column.kind == "numeric"]
+    for name in sorted(params.ranges.keys() - set(numeric)):
+        raise InputError(f"ranges: {name} is not a numeric feature.{nearest(name, numeric)}")
+    found = sorted({column.modality for column in task.columns})
+    for name in sorted(set(params.modalities or ()) - set(found)):
+        raise InputError(f"modalities: the cohort has no {name} features. It has: {', '.join(found)}.")
+
+
+def _most_variable(task: Task, params: Params) -> tuple[dict[str, Column], tuple[str, ...]]:
+    by_modality, kept, notes = defaultdict(list), {}, []
+    for column in task.columns:
+        if params.modalities is None or column.modality in params.modalities:
+            by_modality[column.modality].append(column)
+    for modality, columns in by_modality.items():
+        if modality != CLINICAL and len(columns) > params.max_features:
+            ranked = np.argsort(-_variance(task, columns).round(12), kind="stable")[: params.max_features]
+            if not all(map(_is_alteration, columns)):
+                notes.append(f"the {len(ranked)} most variable of {len(columns)} {modality} features are used.")
+            chosen = set(ranked.tolist())
+            columns = [column for j, column in enumerate(columns) if j in chosen or column.name in params.ranges]
+        kept.update({column.name: column for column in columns})
+    return kept, tuple(notes)
+
+
+def _variance(task: Task, columns: list[Column]) -> Floats:
+    """Counts are compared on a log scale. A blank counts as the mean, so that a rarely measured feature ranks low."""
+    values = task.matrix(column.name for column in columns)
+    counts = np.array([column.scale == "counts" for column in columns])
+    values[:, counts] = np.log1p(np.maximum(values[:, counts], 0))
+    blank = np.isnan(values)
+    values[blank] = 0
+    values -= values.sum(axis=0) / np.maximum(len(values) - blank.sum(axis=0), 1)
+    values[blank] = 0
+    return np.asarray(np.einsum("ij,ij->j", values, values) / len(values))
+
+
+def _markers(task: Task, columns: Mapping[str, Column], ranges: Mapping[str, tuple[float, float]]) -> Markers:
+    """The run's markers, with those of a reference range in place of a column's thresholds."""
+    cut = task.markers or Markers.of([])
+    cut = cut.take(pd.Index(cut.features).isin(columns.keys() - ranges.keys()))
+    ranged = Markers.of(rule for name in sorted(ranges.keys() & columns.keys()) for rule in _range(name, *ranges[name]))
+    return Markers(
+        np.concatenate([cut.names, ranged.names]),
+        np.concatenate([cut.features, ranged.features]),
+        np.hstack([cut.low, ranged.low.repeat(len(cut.low), axis=0)]),
+        np.hstack([cut.high, ranged.high.repeat(len(cut.high), axis=0)]),
+        cut.cohorts,
+    )
+
+
+def _range(name: str, low: float, high: float) -> Iterator[Rule]:
+    below = float(np.nextafter(low, -np.inf))
+    yield f"{name} low", name, -np.inf, below
+    yield f"{name} normal", name, below, high
+    yield f"{name} high", name, high, np.inf

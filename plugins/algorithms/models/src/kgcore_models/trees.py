@@ -1,0 +1,111 @@
+"""The forest's compiled loops.
+
+A tree is two arrays with a row for each node. `splits` holds the feature, the last bin that goes left, and the left
+child, whose sibling follows it (0 in a leaf). `means` holds the node's mean events and mean exposure.
+"""
+
+import numpy as np
+from numba import njit
+
+from kgcore import Floats, Ints
+
+BINS = 32
+
+
+def binned(x: Floats, edges: Floats) -> Ints:
+    """Features × samples: how many of the feature's cut-points lie below each value."""
+    bins = np.zeros(x.shape, np.uint8)
+    for edge in edges.T:
+        bins += x > edge
+    return np.ascontiguousarray(bins.T)
+
+
+@njit(cache=True)
+def grow(
+    bins: Ints, rows: Ints, event: Floats, exposure: Floats, pool: Ints, tries: int, min_leaf: int, seed: int
+) -> tuple[Ints, Floats]:
+    most = 2 * (len(rows) // min_leaf) + 1
+    splits, means, span = np.zeros((most, 3), np.int32), np.zeros((most, 2)), np.zeros((most, 2), np.int64)
+    residual, sums, counts = np.zeros(len(rows)), np.zeros(BINS), np.zeros(BINS, np.int64)
+    span[0, 1] = len(rows)
+    node, nodes = -1, 1
+    while node + 1 < nodes:
+        node += 1
+        start, stop = span[node, 0], span[node, 1]
+        size, observed, expected = stop - start, 0.0, 0.0
+        for i in range(start, stop):
+            observed += event[rows[i]]
+            expected += exposure[rows[i]]
+        means[node, 0], means[node, 1] = observed / size, expected / size
+        if size < 2 * min_leaf or observed == 0 or expected <= 0:
+            continue
+        for i in range(start, stop):
+            residual[i] = event[rows[i]] - exposure[rows[i]] * observed / expected
+        best, tried = 1e-12, 0
+        for _ in range(4 * tries):  # a feature that cannot split the node, as rare mutations cannot, is not counted
+            seed = seed * 48271 % 2147483647 or 1  # Park and Miller's generator
+            feature = pool[seed % len(pool)]
+            column, top = bins[feature], 0
+            for i in range(start, stop):
+                where = column[rows[i]]
+                sums[where] += residual[i]
+                counts[where] += 1
+                top = max(top, where)
+            left, total, usable = 0, 0.0, 0
+            for cut in range(top + 1):
+                if counts[cut]:
+                    left += counts[cut]
+                    total += sums[cut]
+                    counts[cut], sums[cut] = 0, 0.0
+                    if min_leaf <= left <= size - min_leaf:
+                        usable = 1
+                        if total * total > best * left * (size - left):
+                            best = total * total / (left * (size - left))
+                            splits[node, 0], splits[node, 1], splits[node, 2] = feature, cut, nodes
+            tried += usable
+            if tried == tries:
+                break
+        if splits[node, 2]:
+            middle = start
+            for i in range(start, stop):
+                if bins[splits[node, 0], rows[i]] <= splits[node, 1]:
+                    rows[i], rows[middle] = rows[middle], rows[i]
+                    middle += 1
+            span[nodes, 0], span[nodes, 1], span[nodes + 1, 0], span[nodes + 1, 1] = start, middle, middle, stop
+            nodes += 2
+    return splits[:nodes], means[:nodes]
+
+
+@njit(cache=True)
+def credit(
+    bins: Ints, rows: Ints, splits: Ints, means: Floats, residual: Floats, totals: Floats, importance: Floats
+) -> None:
+    """Pass out-of-bag rows down a tree, adding their leaves to `totals`.
+
+    A feature gains by how well its splits' steps agree with those rows' residuals, which favours neither features with
+    many values nor noise (Li et al., 2019).
+    """
+    for row in rows:
+        node = 0
+        while splits[node, 2]:
+            feature = splits[node, 0]
+            child = splits[node, 2] + (bins[feature, row] > splits[node, 1])
+            step = means[child, 0] - means[child, 1] * means[node, 0] / means[node, 1]
+            importance[feature] += step * residual[row]
+            node = child
+        totals[row, 0] += means[node, 0]
+        totals[row, 1] += means[node, 1]
+
+
+@njit(cache=True)
+def average(bins: Ints, splits: Ints, means: Floats, roots: Ints) -> Floats:
+    """Each sample's leaves' `means`, averaged over trees that are laid end to end."""
+    totals = np.zeros((bins.shape[1], 2))
+    for root in roots:
+        for row in range(len(totals)):
+            node = root
+            while splits[node, 2]:
+                node = root + splits[node, 2] + (bins[splits[node, 0], row] > splits[node, 1])
+            totals[row, 0] += means[node, 0] / len(roots)
+            totals[row, 1] += means[node, 1] / len(roots)
+    return totals

@@ -34,11 +34,9 @@ class Params(CountParams):
 
 def run(graph: Graph, task: Task, params: Params, context: Context) -> Result:
     rng, most = context.rng, params.k or params.max_k
-    state = _fit_landmarks(task, params, rng) if params.affinity == "landmarks" else _fit_linear(task)
+    state = _fit_landmarks(task, params, rng) if params.affinity == "landmarks" else _fit_linear(task, rng)
     profile = _describe(state, task)
     degree = profile @ profile.sum(axis=0)
-    if (degree < 0).mean() > 0.05:
-        raise InputError('spectral: affinity = "linear" needs features that are mostly positive. Use "landmarks".')
     scaled = profile / np.sqrt(np.where(degree > 0, degree, np.inf))[:, None]
     axes = leading_axes(scaled, max(4 * most, COMPONENTS), rng)
     reduced = scaled @ axes
@@ -62,12 +60,15 @@ def apply(state: Mapping[str, Any], task: Task, context: Context) -> Result:
     return Result(groups=nearest_centre(_on_sphere(_describe(state, task) @ state["eigenvectors"]), state["centres"]))
 
 
-def _fit_linear(task: Task) -> dict[str, Any]:
+def _fit_linear(task: Task, rng: np.random.Generator) -> dict[str, Any]:
     for column in task.columns:
         if column.kind == "categorical":
             raise InputError(f'spectral: affinity = "linear" needs numbers, and {column.name} is a category.')
     measured = np.maximum((~np.isnan(task.values)).sum(axis=0), 1)
-    return {"features": np.array(task.names, str), "mean": np.nansum(task.values, axis=0) / measured}
+    state = {"features": np.array(task.names, str), "mean": np.nansum(task.values, axis=0) / measured, "lift": 0.0}
+    # An affinity cannot be negative. Its absolute value would make opposite patients alike, so all are lifted.
+    some = _describe(state, task.take(at_most(500, len(task), rng)))
+    return {**state, "lift": float(np.sqrt(max(-(some @ some.T).min(), 0)))}
 
 
 def _fit_landmarks(task: Task, params: Params, rng: np.random.Generator) -> dict[str, Any]:
@@ -91,7 +92,7 @@ def _describe(state: Mapping[str, Any], task: Task) -> Floats:
     if "landmarks" in state:
         return np.asarray(_links(locate(state, task), state["landmarks"]) / np.sqrt(state["load"]))
     values = task.matrix(state["features"])
-    return np.where(np.isnan(values), state["mean"], values)
+    return np.column_stack([np.where(np.isnan(values), state["mean"], values), np.full(len(task), state["lift"])])
 
 
 def _whitened(values: Floats, axes: Floats) -> Floats:

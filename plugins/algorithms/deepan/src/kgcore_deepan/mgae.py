@@ -29,6 +29,9 @@ class Params(Settings):
     """The ridge penalty on each layer's weights."""
     dimensions: int = Field(32, ge=1)
     """The vectors are the last layer's leading singular directions, which keep the inner products between patients."""
+    transductive: bool = False
+    """Give the fitted patients the last layer's own output, as the paper does. By default they get their vectors as
+    new patients do, by a regression of that output on the features, so that `predict` repeats the run's groups."""
 
 
 def run(graph: Graph, task: Task, params: Params, context: Context) -> Result:
@@ -51,6 +54,8 @@ def run(graph: Graph, task: Task, params: Params, context: Context) -> Result:
     if notes:
         vectors = np.ones((len(task), 1))
     state.update(_fit_placement(inputs, vectors))
+    if not params.transductive:
+        vectors = inputs @ state["slopes"] + state["intercept"]
     return Result(vectors=vectors, metrics={"graph_density": density, "variance_kept": kept}, notes=notes, state=state)
 
 

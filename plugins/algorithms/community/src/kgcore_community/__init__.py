@@ -24,4 +24,21 @@ def kgcore_algorithms() -> list[Spec]:
             gives=GIVES,
             uses_outcome=False,
         ),
+        Spec(
+            "edmot",
+            "Communities built round motifs: four-cycles on a bipartite graph, and otherwise triangles",
+            f"{__name__}.edmot",
+            citation="Li et al. (2019) EdMot: an edge enhancement approach for motif-aware community detection. KDD",
+            gives=GIVES,
+            uses_outcome=False,
+        ),
+        Spec(
+            "metacluster",
+            "One grouping from many community runs, over seeds and bootstraps",
+            f"{__name__}.metacluster",
+            citation="Cohen-Setton et al. (2025) PRESSnet. Research Square, doi:10.21203/rs.3.rs-8289747/v1",
+            gives=GIVES,
+            uses_outcome=False,
+            slow=True,
+        ),
     ]

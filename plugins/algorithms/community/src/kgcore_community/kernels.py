@@ -14,11 +14,11 @@ Rows = tuple[Ints, Ints, Floats]
 
 
 @njit(cache=True)
-def sweep(rows: Rows, degree: Floats, label: Ints, volume: Floats, order: Ints, scale: float) -> tuple[float, int]:
-    """Move each node in turn to the best community among its neighbours'. Gives the gain and the edges that moved."""
+def sweep(rows: Rows, degree: Floats, label: Ints, volume: Floats, order: Ints, scale: float) -> float:
+    """Move each node in turn to the best community among its neighbours'. Gives the gain."""
     indptr, indices, data = rows
     links, seen = np.zeros(len(label)), np.empty(len(label) + 1, np.int32)
-    gain, moved = 0.0, 0
+    gain = 0.0
     for i in order:
         count = 0
         for e in range(np.uint64(indptr[i]), np.uint64(indptr[i + 1])):
@@ -34,13 +34,52 @@ def sweep(rows: Rows, degree: Floats, label: Ints, volume: Floats, order: Ints, 
         for k in range(count):
             worth = links[seen[k]] - cost * volume[seen[k]]
             links[seen[k]] = 0
-            if worth > most:
+            if worth > most or (worth == most and own != best > seen[k]):
                 best, most = seen[k], worth
         volume[best] += degree[i]
         label[i] = best
         gain += most - stay
-        moved += (best != own) * (indptr[i + 1] - indptr[i])
-    return gain, moved
+    return gain
+
+
+@njit(cache=True)
+def tabulate(rows: Rows, label: Ints, size: int) -> Floats:
+    """Communities × nodes: the weight of each node's links to the others in each community."""
+    indptr, indices, data = rows
+    links = np.zeros((size, len(label)))
+    for i in range(len(label)):
+        row = links[label[i]]
+        for e in range(np.uint64(indptr[i]), np.uint64(indptr[i + 1])):
+            if indices[e] != i:
+                row[np.uint32(indices[e])] += data[e]
+    return links
+
+
+@njit(cache=True)
+def sweep_table(
+    rows: Rows, degree: Floats, label: Ints, volume: Floats, order: Ints, scale: float, links: Floats
+) -> float:
+    """`sweep`, from a table that it keeps up to date, so that it reads the edges only of the nodes that move."""
+    indptr, indices, data = rows
+    gain, occupied = 0.0, np.flatnonzero(volume > 0)
+    for i in order:
+        own, cost = label[i], scale * degree[i]
+        volume[own] -= degree[i]
+        stay = links[own, i] - cost * volume[own]
+        best, most = own, stay
+        for near in occupied:
+            worth = links[near, i] - cost * volume[near]
+            if worth > most and links[near, i] > 1e-9 * degree[i]:
+                best, most = near, worth
+        volume[best] += degree[i]
+        if best != own:
+            label[i], left, joined = best, links[own], links[best]
+            gain += most - stay
+            for e in range(np.uint64(indptr[i]), np.uint64(indptr[i + 1])):
+                if indices[e] != i:
+                    left[np.uint32(indices[e])] -= data[e]
+                    joined[np.uint32(indices[e])] += data[e]
+    return gain
 
 
 @njit(cache=True)
@@ -87,7 +126,8 @@ def refine(rows: Rows, degree: Floats, label: Ints, volume: Floats, order: Ints,
         for e in range(indptr[i], indptr[i + 1]):
             near = part[indices[e]]
             worth = links[near] - scale * degree[i] * part_volume[near]
-            if worth > most and outward[near] >= scale * part_volume[near] * (whole - part_volume[near]):
+            better = worth > most or (worth == most and i != best > near)
+            if better and outward[near] >= scale * part_volume[near] * (whole - part_volume[near]):
                 best, most, joined = near, worth, links[near]
             links[near] = 0
         if best != i:

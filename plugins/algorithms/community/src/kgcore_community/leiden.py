@@ -1,15 +1,14 @@
 """Leiden: as Louvain, but only the well-connected parts of each community are collapsed, so they can still leave it."""
 
 from collections.abc import Sequence
-from functools import partial
 
-from kgcore import Context, Draw, Graph, Result, Task
+import numpy as np
 
-from .modularity import optimise
-from .partition import CommunityParams as Params
+from kgcore import Bools, Context, Draw, Graph, Ints, Result, Task
+
+from .modularity import Level, optimise
+from .partition import SearchParams as Params
 from .partition import detect, detect_in_draws
-
-leiden = partial(optimise, refine=True)
 
 
 def run(graph: Graph, task: Task, params: Params, context: Context) -> Result:
@@ -18,3 +17,7 @@ def run(graph: Graph, task: Task, params: Params, context: Context) -> Result:
 
 def run_batch(graph: Graph, task: Task, params: Params, context: Context, draws: Sequence[Draw]) -> list[Result] | None:
     return detect_in_draws(leiden, graph, task, params, context.rng, draws)
+
+
+def leiden(level: Level, patient: Bools, params: Params, rng: np.random.Generator) -> Ints:
+    return optimise(level, params.resolution, rng, refine=True)

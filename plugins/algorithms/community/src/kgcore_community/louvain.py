@@ -2,16 +2,22 @@
 
 from collections.abc import Sequence
 
-from kgcore import Context, Draw, Graph, Result, Task
+import numpy as np
 
-from .modularity import optimise
-from .partition import CommunityParams as Params
+from kgcore import Bools, Context, Draw, Graph, Ints, Result, Task
+
+from .modularity import Level, optimise
+from .partition import SearchParams as Params
 from .partition import detect, detect_in_draws
 
 
 def run(graph: Graph, task: Task, params: Params, context: Context) -> Result:
-    return detect(optimise, graph, task, params, context.rng)
+    return detect(louvain, graph, task, params, context.rng)
 
 
 def run_batch(graph: Graph, task: Task, params: Params, context: Context, draws: Sequence[Draw]) -> list[Result] | None:
-    return detect_in_draws(optimise, graph, task, params, context.rng, draws)
+    return detect_in_draws(louvain, graph, task, params, context.rng, draws)
+
+
+def louvain(level: Level, patient: Bools, params: Params, rng: np.random.Generator) -> Ints:
+    return optimise(level, params.resolution, rng)

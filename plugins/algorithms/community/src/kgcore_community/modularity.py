@@ -13,6 +13,8 @@ from . import kernels
 
 TOLERANCE = 1e-4
 """A level ends when a sweep adds less than this share of what the level's sweeps have added."""
+TABLE = 4
+"""A table of links is used when it has this many times fewer cells than there are edges."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,23 +50,41 @@ def renumber(label: Ints) -> Ints:
 
 
 def optimise(level: Level, resolution: float, rng: np.random.Generator, refine: bool = False) -> Ints:
-    """Each node's community: by Louvain or, with `refine`, by Leiden."""
+    """Each node's community: by Louvain or, with `refine`, by Leiden.
+
+    A second pass starts from the first one's answer, which frees nodes that were carried along by their community.
+    """
     scale = resolution / (level.degree.sum() or 1.0)
-    node = label = np.arange(len(level.degree), dtype=np.int32)
+    label, climbed = _climb(level, np.arange(len(level.degree), dtype=np.int32), scale, rng, refine)
+    return _climb(level, label, scale, rng, refine)[0] if climbed else label
+
+
+def _climb(level: Level, label: Ints, scale: float, rng: np.random.Generator, refine: bool) -> tuple[Ints, bool]:
+    """Move and collapse until nothing merges. Also tells whether anything moved after the first level."""
+    node, first = np.arange(len(label)), None
     while True:
         order = rng.permutation(len(label))
-        label = _move(level, label.copy(), order, scale)
-        part = label
+        label = part = _move(level, label, order, scale)
+        first = label if first is None else first
         if refine:
-            volume = np.bincount(label, level.degree)
+            volume = np.bincount(label, level.degree).astype(float)
             part = renumber(kernels.refine(level.rows, level.degree, label, volume, order, scale))
         if part.max(initial=-1) + 1 == len(label):
-            return label[node]
+            return label[node], not np.array_equal(label[node], first)
         level, node, label = level.collapse(part), part[node], label[np.unique(part, return_index=True)[1]]
 
 
 def _move(level: Level, label: Ints, order: Ints, scale: float) -> Ints:
-    volume, total = np.bincount(label, level.degree).astype(float), 0.0
-    while (gain := kernels.sweep(level.rows, level.degree, label, volume, order, scale)[0]) > TOLERANCE * total + 1e-9:
+    """Sweep until little is gained. Once there are few communities, a table of them is quicker than the edges."""
+    links, total = None, 0.0
+    while True:
+        if links is None:
+            label = renumber(label)
+            volume = np.bincount(label, level.degree).astype(float)
+            if TABLE * len(volume) * len(label) < len(level.rows[1]):
+                links = kernels.tabulate(level.rows, label, len(volume))
+        state = level.rows, level.degree, label, volume, order, scale
+        gain = kernels.sweep(*state) if links is None else kernels.sweep_table(*state, links)
+        if gain <= TOLERANCE * total + 1e-12 * volume.sum():
+            return renumber(label)
         total += gain
-    return renumber(label)

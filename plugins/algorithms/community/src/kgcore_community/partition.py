@@ -1,19 +1,22 @@
 """What the community methods share: a fixed node order, the merging of small communities, and batched bootstraps."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from pydantic import Field
-from scipy import sparse
 
-from kgcore import Draw, Floats, Graph, InputError, Ints, Result, Task, patient_nodes
+from kgcore import Bools, Draw, Floats, Graph, InputError, Ints, Result, Task, patient_nodes
 
 from .co_occurrence import ProposalParams, proposals
 from .modularity import Level, renumber
 
-Method = Callable[[Level, float, np.random.Generator], Ints]
-"""From a graph, a resolution and a generator to each node's community."""
+Method = Callable[[Level, Bools, Any, np.random.Generator], Ints]
+"""From a graph, which of its nodes are patients, the method's parameters and a generator to each node's community."""
 
 
 class CommunityParams(ProposalParams):
@@ -23,13 +26,49 @@ class CommunityParams(ProposalParams):
     """A community with fewer patients joins the one it is most tied to. By default 5% of them, from 2 to 50."""
 
 
-def detect(method: Method, graph: Graph, task: Task, params: CommunityParams, rng: np.random.Generator) -> Result:
-    level = _level(graph)
-    label = _communities(method, level, graph, np.ones(len(graph.nodes)), params, rng)
+class SearchParams(CommunityParams):
+    starts: int = Field(3, ge=1, le=1000)
+    """The best of so many runs, by modularity, is kept. A draw of patients gets one run."""
+
+
+@dataclass(frozen=True, eq=False)
+class Network:
+    """A graph made ready for many runs. They see its nodes in the order of their ids, however it was built."""
+
+    level: Level
+    patient: Bools
+    by_id: Ints
+
+    @classmethod
+    def of(cls, graph: Graph) -> Network:
+        if (graph.weight < 0).any():
+            raise InputError("Modularity is not defined for edges of negative weight. Give the graph positive weights.")
+        return cls(Level.of(graph.adjacency), graph.node_types == "patient", np.argsort(graph.nodes, kind="stable"))
+
+    def communities(
+        self, method: Method, params: CommunityParams, rng: np.random.Generator, copies: Floats | None = None
+    ) -> Ints:
+        """Each node stands for `copies` alike ones; with none, its community is -1."""
+        copies = np.ones(len(self.by_id)) if copies is None else copies
+        kept = self.by_id[copies[self.by_id] > 0]
+        label = np.full(len(copies), -1)
+        label[kept] = np.arange(len(kept))
+        drawn, patient = self.level.collapse(label, copies), self.patient[kept]
+        # Patients with no edge are alike, in having no marker.
+        found = renumber(np.where((drawn.degree == 0) & patient, -1, method(drawn, patient, params, rng)))
+        label[kept] = tidy(drawn, found, copies[kept] * patient, params.min_patients)
+        return label
+
+
+def detect(method: Method, graph: Graph, task: Task, params: SearchParams, rng: np.random.Generator) -> Result:
+    network = Network.of(graph)
+    runs = [network.communities(method, params, rng) for _ in range(params.starts)]
+    quality = [round(network.level.modularity(label, params.resolution), 9) for label in runs]
+    label = runs[np.argmax(quality)]
     return Result(
         communities=pd.Series(label + 1, graph.index),
         signatures=proposals(graph, task, label[None], params),
-        metrics={"modularity": level.modularity(label, params.resolution), "communities": len(np.unique(label))},
+        metrics={"modularity": max(quality), "communities": len(np.unique(label))},
     )
 
 
@@ -40,48 +79,28 @@ def detect_in_draws(
 
     Not so if outcomes are shuffled, or if patients are joined to each other: who is whose neighbour then changes.
     """
-    patient, own = graph.node_types == "patient", graph.index.get_indexer(patient_nodes(task.samples))
-    if any(draw.outcome_rows is not None for draw in draws) or not len(own) or (own < 0).any():
+    network, own = Network.of(graph), graph.index.get_indexer(patient_nodes(task.samples))
+    if any(draw.outcome_rows is not None for draw in draws) or not (own >= 0).any():
         return None
-    if (patient[graph.source] & patient[graph.target]).any():
+    if (network.patient[graph.source] & network.patient[graph.target]).any():
         return None
-    level, results = _level(graph), []
-    for draw, seeded in zip(draws, rng.spawn(len(draws)), strict=True):
-        copies = np.ones(len(graph.nodes))
-        copies[own] = np.bincount(draw.rows, minlength=len(task))
-        label = _communities(method, level, graph, copies, params, seeded)
-        results.append(Result(communities=pd.Series(np.where(label < 0, -1, label + 1), graph.index)))
-    return results
+    pairs = zip(draws, rng.spawn(len(draws)), strict=True)
+    runs = (network.communities(method, params, seeded, copies_in(draw, own, graph)) for draw, seeded in pairs)
+    return [Result(communities=pd.Series(label + (label >= 0), graph.index)) for label in runs]
 
 
-def _level(graph: Graph) -> Level:
-    if (graph.weight < 0).any():
-        raise InputError("Modularity is not defined for edges of negative weight. Give the graph positive weights.")
-    return Level.of(graph.adjacency)
+def copies_in(draw: Draw, own: Ints, graph: Graph) -> Floats:
+    """How often a draw holds each node, given each sample's node or -1."""
+    copies = np.ones(len(graph.nodes))
+    copies[own[own >= 0]] = np.bincount(draw.rows, minlength=len(own))[own >= 0]
+    return copies
 
 
-def _communities(
-    method: Method, level: Level, graph: Graph, copies: Floats, params: CommunityParams, rng: np.random.Generator
-) -> Ints:
-    """Numbered from the one with most patients; -1 for a node with no copy.
-
-    The method sees the nodes in the order of their ids, so the order in which a graph was built cannot matter.
-    """
-    kept = np.argsort(graph.nodes, kind="stable")
-    kept = kept[copies[kept] > 0]
-    label = np.full(len(copies), -1)
-    label[kept] = np.arange(len(kept))
-    drawn = level.collapse(label, copies)
-    found = method(drawn, params.resolution, rng)
-    patients = (copies * (graph.node_types == "patient"))[kept]
-    # Patients with no edge are alike, in having no marker.
-    found = renumber(np.where((drawn.degree == 0) & (patients > 0), -1, found))
-    fewest = params.min_patients or int(np.clip(patients.sum() // 20, 2, 50))
-    found = renumber(_merge_small(drawn, found, patients, fewest))
-    first = np.unique(found, return_index=True)[1]
-    ranked = np.lexsort((first, -np.bincount(found), -np.bincount(found, patients)))
-    label[kept] = np.argsort(ranked)[found]
-    return label
+def tidy(level: Level, label: Ints, patients: Floats, fewest: int | None) -> Ints:
+    """Communities with the small ones merged away, numbered from the one with most patients."""
+    label = renumber(_merge_small(level, label, patients, fewest or int(np.clip(patients.sum() // 20, 2, 50))))
+    first = np.unique(label, return_index=True)[1]
+    return np.argsort(np.lexsort((first, -np.bincount(label), -np.bincount(label, patients))))[label]
 
 
 def _merge_small(level: Level, label: Ints, patients: Floats, fewest: int) -> Ints:
@@ -90,11 +109,11 @@ def _merge_small(level: Level, label: Ints, patients: Floats, fewest: int) -> In
     if not ((size > 0) & (size < fewest)).any():
         return label
     top = level.collapse(label)
-    links: sparse.csr_array = top.adjacency
+    starts, ends, weights = top.rows
     volume, into = top.degree.copy(), np.arange(len(size))
     while np.count_nonzero(size) > 1 and size[small := np.argmin(np.where(size > 0, size, np.inf))] < fewest:
-        rows = links[np.flatnonzero(into == small)]
-        tie = np.bincount(into[rows.indices], rows.data, len(size)) / np.maximum(volume, 1e-300)
+        edges = np.concatenate([np.arange(starts[part], starts[part + 1]) for part in np.flatnonzero(into == small)])
+        tie = np.bincount(into[ends[edges]], weights[edges], len(size)) / np.maximum(volume, 1e-300)
         others = np.flatnonzero((size > 0) & (np.arange(len(size)) != small))
         best = others[np.lexsort((size[others], -tie[others]))[0]]
         into[into == small] = best

@@ -1,7 +1,6 @@
 """PRESSnet's signed PageRank: PPR(good outcome) − PPR(bad outcome). A positive score goes with a good outcome."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from itertools import combinations
 from typing import Any, Literal
 
@@ -36,7 +35,7 @@ class Params(Settings):
     """The chance that a walk goes on at each step."""
     seeds: Literal["residuals", "outcome-nodes"] = "residuals"
     """Where walks start. `residuals`: at patients, by their observed less expected events given strata and covariates.
-    `outcome-nodes`: at the graph's outcome and duration nodes, as in the paper; a graph with no table has only these."""
+    `outcome-nodes`: at the graph's outcome and duration nodes, as in the paper. With no table, always these."""
     top: int = Field(10, ge=0, le=500)
     """How many markers of good outcome, and of bad, are proposed alone and in pairs."""
 
@@ -47,19 +46,19 @@ def run(graph: Graph, task: Task, params: Params, context: Context) -> Result:
     own = graph.index.get_indexer(patient_nodes(task.samples))
     rows = np.flatnonzero(own >= 0)
     if task.outcome is None or not len(rows):
-        return Result(scores=_walk(graph, task, params, [Draw(rows)])[0][:, 0])
+        return Result(scores=_walk(graph, task, params, [Draw(rows)])[0].dropna())
     # A patient's own outcome is in the scores of their markers. So the cut-off and the probabilities are set on risks
     # from walks without that patient, which are more columns of the same product.
     patients, patient = np.unique(task.patients, return_inverse=True)
     fold = context.rng.permutation(len(patients))[patient] % INNER_FOLDS
     draws = [Draw(np.arange(len(task))), *(Draw(np.flatnonzero(fold != k)) for k in range(INNER_FOLDS))]
-    scores, copies = _walk(graph, task, params, draws)
-    risk, held_out = Risk.fit(graph, task, scores, copies, fold)
+    scores = _walk(graph, task, params, draws)
+    risk, held_out = Risk.fit(task, scores, fold)
     return Result(
-        scores=scores[:, 0],
+        scores=scores[0].dropna(),
         predictions=risk.predict(task),
         cutoff=two_means(held_out),
-        signatures=_proposals(pd.Series(scores[:, 0], graph.index), task.markers, params.top),
+        signatures=_proposals(scores[0], task.markers, params.top),
         state=vars(risk),
     )
 
@@ -75,12 +74,11 @@ def run_batch(graph: Graph, task: Task, params: Params, context: Context, draws:
         return None
     if (patient[graph.source] & patient[graph.target]).any():  # who is whose neighbour depends on the draw
         return None
-    scores = _walk(graph, task, params, draws)[0]
-    return [Result(scores=pd.Series(column, graph.index)) for column in scores.T]
+    return [Result(scores=column.dropna()) for _, column in _walk(graph, task, params, draws).items()]
 
 
-def _walk(graph: Graph, task: Task, params: Params, draws: Sequence[Draw]) -> tuple[Floats, Floats]:
-    """Nodes × draws: scores, NaN for nodes that take no part, and how many copies of each node there were."""
+def _walk(graph: Graph, task: Task, params: Params, draws: Sequence[Draw]) -> pd.DataFrame:
+    """Nodes × draws, with NaN for a node that takes no part."""
     own = graph.index.get_indexer(patient_nodes(task.samples))
     by_residuals = params.seeds == "residuals" and task.outcome is not None and (own >= 0).any()
     seeds, copies = np.zeros((len(graph.nodes), len(draws))), np.ones((len(graph.nodes), len(draws)))
@@ -88,27 +86,27 @@ def _walk(graph: Graph, task: Task, params: Params, draws: Sequence[Draw]) -> tu
         copies[graph.of_type("outcome")] = 0
     else:
         seeds += _outcome_seeds(graph)[:, None]
-    bare = task.with_features(task.values[:, :0], ())
     for k, draw in enumerate(draws):
         count = np.bincount(draw.rows, minlength=len(task))
         copies[own[own >= 0], k] = count[own >= 0]
         if by_residuals and len(draw.rows):
-            total = np.bincount(draw.rows, _patient_seeds(bare, draw), len(task))
+            total = np.bincount(draw.rows, _patient_seeds(task, draw), len(task))
             seeds[own[own >= 0], k] = (total / np.maximum(count, 1))[own >= 0]
     split = int(np.argmin(np.append(graph.node_types == "patient", False)))
     blocks = np.array_split(np.arange(len(draws)), min(len(draws), seeds.size // BATCH_CELLS + 1) or 1)
     scores = np.hstack(
         [personalised(graph.adjacency, seeds[:, b], copies[:, b], params.damping, split) for b in blocks]
     )
-    return np.where(copies > 0, scores, np.nan), copies
+    return pd.DataFrame(np.where(copies > 0, scores, np.nan), graph.index)
 
 
 def _patient_seeds(task: Task, draw: Draw) -> Floats:
     """Residuals, scaled so that the good ones add up to 1 and the bad ones to −1."""
     assert task.outcome is not None
-    drawn = replace(task, samples=task.samples).take(draw.rows)
+    strata = None if task.strata is None else task.strata[draw.rows]
+    covariates = None if task.covariates is None else task.covariates.iloc[draw.rows]
     outcome = task.outcome.take(draw.rows if draw.outcome_rows is None else draw.outcome_rows)
-    residuals = outcome.residuals(drawn.strata)
+    residuals = outcome.residuals(strata, covariates)
     good = -residuals if outcome.kind == "survival" else residuals
     total = np.abs(good).sum() / 2
     return good / total if total > 1e-9 else 0 * good

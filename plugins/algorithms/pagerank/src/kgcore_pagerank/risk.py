@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 from scipy.special import expit
 
-from kgcore import Floats, Graph, Ints, Markers, Task
+from kgcore import Bools, Floats, Ints, Markers, Task
 
 SHRINK = 0.1
 """The share of the cohort that is added to each marker's degree, so that a rare marker cannot decide a risk."""
@@ -28,17 +29,17 @@ class Risk:
     """For a label, those of the training cohort; the result is then a probability."""
 
     @classmethod
-    def fit(cls, graph: Graph, task: Task, scores: Floats, copies: Floats, fold: Ints) -> tuple[Risk, Floats]:
+    def fit(cls, task: Task, scores: pd.DataFrame, fold: Ints) -> tuple[Risk, Floats]:
         """From the whole cohort's walk and one walk without each fold. Also gives each fold's held-out predictions."""
         assert task.outcome is not None
         binary = ((c.name, c.name, 0.5, np.inf) for c in task.columns if c.kind == "binary")
         markers = Markers.of(binary) if task.markers is None else task.markers
-        node = graph.index.get_indexer(markers.index)
+        node = scores.index.get_indexer(markers.index)
         markers, node = markers.take(node >= 0), node[node >= 0]
         present, measured = markers.evaluate(task)
         count = np.count_nonzero(present, axis=0)
         share = count / np.maximum(np.count_nonzero(measured, axis=0), 1)
-        weights = np.nan_to_num(scores[node]) / (count + SHRINK * len(task))[:, None]
+        weights = np.nan_to_num(scores.to_numpy()[node]) / (count + SHRINK * len(task))[:, None]
         # A walk on fewer patients has the same total, so noise looms larger in it; each is put on one scale.
         weights /= np.maximum(np.sqrt(share * (1 - share) @ weights**2), 1e-300)
         held_out = _collect(present, measured, share, weights[:, 1:])[np.arange(len(task)), fold]
@@ -48,15 +49,16 @@ class Risk:
         rate = (task.outcome.event.sum() + 0.5) / (len(task) + 1)
         information = rate * (1 - rate) * (held_out @ held_out) or 1.0
         slope = max(held_out @ (task.outcome.event - rate) / information, 0.1 / np.sqrt(information))
-        risk = replace(cls(markers, share, slope * weights[:, 0]), log_odds=float(np.log(rate / (1 - rate))))
-        return risk, expit(slope * held_out + risk.log_odds)
+        log_odds = float(np.log(rate / (1 - rate)))
+        risk = cls(markers, share, slope * weights[:, 0], log_odds)
+        return risk, expit(slope * held_out + log_odds)
 
     def predict(self, task: Task) -> Floats:
         total = _collect(*self.markers.evaluate(task), self.share, self.weights[:, None])[:, 0].round(10)
         return total if self.log_odds is None else np.asarray(expit(total + self.log_odds))
 
 
-def _collect(present: np.ndarray, measured: np.ndarray, share: Floats, weights: Floats) -> Floats:
+def _collect(present: Bools, measured: Bools, share: Floats, weights: Floats) -> Floats:
     """In blocks of rows, since a product turns each cell into eight bytes."""
     total = np.empty((len(present), weights.shape[1]))
     expected = share[:, None] * weights

@@ -37,11 +37,13 @@ def edmot(level: Level, patient: Bools, params: Params, rng: np.random.Generator
     motifs.eliminate_zeros()
     part = connected_components(motifs, directed=False)[1]
     chosen = np.isin(part, np.argsort(-np.bincount(part), kind="stable")[: params.components])
-    module = optimise(Level.of(motifs), params.resolution, rng)
+    module = optimise(Level.of(motifs), params.resolution, params.starts, rng)
     module = renumber(np.where(chosen, module, len(module) + np.arange(len(module))))
     size, cliques = np.bincount(module).astype(float), level.collapse(module).adjacency
     added = np.maximum(size * (size - 1) * adjacency.sum() / max(adjacency.nnz, 1) - cliques.diagonal(), 0)
-    return optimise(Level.of(sparse.csr_array(cliques + sparse.diags_array(added))), params.resolution, rng)[module]
+    return optimise(
+        Level.of(sparse.csr_array(cliques + sparse.diags_array(added))), params.resolution, params.starts, rng
+    )[module]
 
 
 def motif_counts(adjacency: sparse.csr_array, patient: Bools) -> sparse.csr_array:

@@ -20,4 +20,4 @@ def run_batch(graph: Graph, task: Task, params: Params, context: Context, draws:
 
 
 def louvain(level: Level, patient: Bools, params: Params, rng: np.random.Generator) -> Ints:
-    return optimise(level, params.resolution, rng)
+    return optimise(level, params.resolution, params.starts, rng)

@@ -39,7 +39,8 @@ def run(graph: Graph, task: Task, params: Params, context: Context) -> Result:
     own = graph.index.get_indexer(patient_nodes(task.samples))
     if len(patients := own[own >= 0]) < 3:
         raise InputError("metacluster groups patients, and the graph has under three. Use the patient-feature graph.")
-    network, settings = Network.of(graph), EdmotParams(resolution=params.resolution, min_patients=params.min_patients)
+    network = Network.of(graph)
+    settings = EdmotParams(resolution=params.resolution, min_patients=params.min_patients, starts=1)
     draws = [copies_in(draw, own, graph) for draw in context.draws("patient-bootstrap", task, params.runs)]
     runs = (network.communities(METHODS[params.method], settings, context.rng, c) for c in [None] * params.runs + draws)
     labels = np.array([_attach(graph.adjacency, label) for label in runs])

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from itertools import cycle, islice
 
 import numpy as np
 from scipy import sparse
@@ -13,6 +14,9 @@ from . import kernels
 
 TOLERANCE = 1e-4
 """A level ends when a sweep adds less than this share of what the level's sweeps have added."""
+FINER = (1.0, 1.2, 1.05)
+"""Each start's first pass has the resolution times one of these. On a dense graph, one community often swallows two
+true ones early and can never be split again; a finer first pass keeps them apart."""
 TABLE = 4
 """A table of links is used when it has this many times fewer cells than there are edges."""
 
@@ -42,21 +46,25 @@ class Level:
 
     def modularity(self, label: Ints, resolution: float = 1.0) -> float:
         top, total = self.collapse(label), self.degree.sum() or 1.0
-        return float(top.adjacency.trace() / total - resolution * (top.degree @ top.degree) / total**2)
+        starts, ends, weights = top.rows
+        inside = weights[ends == np.repeat(np.arange(len(top.degree)), np.diff(starts))].sum(dtype=float)
+        return float(inside / total - resolution * (top.degree @ top.degree) / total**2)
 
 
 def renumber(label: Ints) -> Ints:
     return np.unique(label, return_inverse=True)[1].astype(np.int32)
 
 
-def optimise(level: Level, resolution: float, rng: np.random.Generator, refine: bool = False) -> Ints:
-    """Each node's community: by Louvain or, with `refine`, by Leiden.
+def optimise(level: Level, resolution: float, starts: int, rng: np.random.Generator, refine: bool = False) -> Ints:
+    """Each node's community in the best of several starts: by Louvain or, with `refine`, by Leiden.
 
     A second pass starts from the first one's answer, which frees nodes that were carried along by their community.
     """
-    scale = resolution / (level.degree.sum() or 1.0)
-    label, climbed = _climb(level, np.arange(len(level.degree), dtype=np.int32), scale, rng, refine)
-    return _climb(level, label, scale, rng, refine)[0] if climbed else label
+    scale, found = resolution / (level.degree.sum() or 1.0), []
+    for finer in islice(cycle(FINER), starts):
+        label, climbed = _climb(level, np.arange(len(level.degree), dtype=np.int32), finer * scale, rng, refine)
+        found.append(_climb(level, label, scale, rng, refine)[0] if climbed or finer != 1 else label)
+    return found[0] if starts == 1 else max(found, key=lambda label: round(level.modularity(label, resolution), 9))
 
 
 def _climb(level: Level, label: Ints, scale: float, rng: np.random.Generator, refine: bool) -> tuple[Ints, bool]:

@@ -17,6 +17,7 @@ from .modularity import Level, renumber
 
 Method = Callable[[Level, Bools, Any, np.random.Generator], Ints]
 """From a graph, which of its nodes are patients, the method's parameters and a generator to each node's community."""
+LARGE = 100_000
 
 
 class CommunityParams(ProposalParams):
@@ -28,7 +29,7 @@ class CommunityParams(ProposalParams):
 
 class SearchParams(CommunityParams):
     starts: int = Field(3, ge=1, le=1000)
-    """The best of so many runs, by modularity, is kept. A draw of patients gets one run."""
+    """The best of so many starts is kept. Past 100,000 edges a draw of patients gets one, to save time."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,18 +63,17 @@ class Network:
 
 def detect(method: Method, graph: Graph, task: Task, params: SearchParams, rng: np.random.Generator) -> Result:
     network = Network.of(graph)
-    runs = [network.communities(method, params, rng) for _ in range(params.starts)]
-    quality = [round(network.level.modularity(label, params.resolution), 9) for label in runs]
-    label = runs[np.argmax(quality)]
+    label = network.communities(method, params, rng)
+    modularity = round(network.level.modularity(label, params.resolution), 9)
     return Result(
         communities=pd.Series(label + 1, graph.index),
         signatures=proposals(graph, task, label[None], params),
-        metrics={"modularity": max(quality), "communities": len(np.unique(label))},
+        metrics={"modularity": modularity, "communities": len(np.unique(label))},
     )
 
 
 def detect_in_draws(
-    method: Method, graph: Graph, task: Task, params: CommunityParams, rng: np.random.Generator, draws: Sequence[Draw]
+    method: Method, graph: Graph, task: Task, params: SearchParams, rng: np.random.Generator, draws: Sequence[Draw]
 ) -> list[Result] | None:
     """A draw of patients reweights the cohort's graph, which need not be built again.
 
@@ -84,6 +84,8 @@ def detect_in_draws(
         return None
     if (network.patient[graph.source] & network.patient[graph.target]).any():
         return None
+    if len(graph.source) > LARGE:
+        params = params.model_copy(update={"starts": 1})
     pairs = zip(draws, rng.spawn(len(draws)), strict=True)
     runs = (network.communities(method, params, seeded, copies_in(draw, own, graph)) for draw, seeded in pairs)
     return [Result(communities=pd.Series(label + (label >= 0), graph.index)) for label in runs]

@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 from pydantic import Field, NonNegativeFloat
 
-from kgcore import Bools, Evidence, InputError, Ints, Settings, Study, nearest
+from kgcore import Bools, Evidence, InputError, Ints, Markers, Settings, Study, nearest
 
 from . import profile
 from .contrasts import COLUMNS, Rules, against_rest, called, omnibus
 from .controls import compare
-from .held_out import hold_out, order
+from .held_out import as_discovered, best_first, hold_out
 from .score import Sample, trend_p
 
 FOLLOWS = 0.25
@@ -67,7 +67,7 @@ def run(study: Study, params: Params) -> Evidence | None:
         metrics[name] = {**each.metrics, **metrics.get(name, {})}
     for chain in study.chains.values():
         if sample is not None and chain.control_of in found:
-            metrics[chain.name].update(_control_metrics(study, chain.name, sample, rules))
+            metrics.setdefault(chain.name, {}).update(_control_metrics(study, chain.name, sample, rules))
     ranks = {f"{name}_held_out_rank": f.held_out_rank for name, f in found.items() if f.held_out_rank is not None}
     keys = dict.fromkeys(key for each in found.values() for key in each.tables)
     return Evidence(
@@ -82,13 +82,13 @@ def _test(
     found: Findings, study: Study, name: str, sample: Sample, groups: Ints, rules: Rules, levels: dict[str, Bools]
 ) -> None:
     """Groups that the outcome shaped are tested by their held-out ranks, and any others as they are."""
-    labels, ranks, _ = order(sample, groups)
-    fitted = found.groups.assign(rank=found.groups["group"].map(dict(zip(labels + 1, ranks + 1, strict=True))))
+    found.metrics["group_order"] = ordered = best_first(sample, groups)
+    fitted = found.groups.assign(rank=found.groups["group"].map({g: rank for rank, g in enumerate(ordered, 1)}))
     tested, kept = groups, np.ones(len(groups), bool)
     if supervised := study.supervised(name):
         held = hold_out(sample, study.forward(name, "groups"))
         sample, tested, kept = sample.stratified(held.fold + 1), held.rank, held.rank >= 0
-        found.metrics["group_p"] = rules.corrected(trend_p(sample.take(kept), held.place[kept]))
+        found.metrics["group_p"] = rules.corrected(trend_p(sample, held.place))
         found.held_out_rank = pd.Series(tested + 1).where(kept).astype("Int64")
     else:
         found.metrics.update(omnibus(sample, groups, rules))
@@ -103,22 +103,18 @@ def _test(
         inside = pd.concat(parts, names=["marker"]).reset_index("marker").reset_index(drop=True)
         found.tables["groups_within"] = called(inside, sample, rules).assign(held_out=supervised)
     if study.discovery is not None:
-        _replicate(found, study.discovery.tables.get("groups"), name, sample, groups, rules)
+        held = as_discovered(study, sample, name)
+        found.metrics["group_order_p"] = rules.corrected(trend_p(sample, held.place))
+        _replicate(found, study.discovery.tables.get("groups"), name)
     if np.isnan(found.metrics["group_p"]):
         found.notes.append(f"no group test: it needs two groups of {rules.smallest} or more, with events.")
 
 
-def _replicate(
-    found: Findings, earlier: pd.DataFrame | None, name: str, sample: Sample, groups: Ints, rules: Rules
-) -> None:
-    """Whether the groups fall in the run's order again, and whether each call is made again."""
+def _replicate(found: Findings, earlier: pd.DataFrame | None, name: str) -> None:
+    """Whether each of the run's calls is made again."""
     if earlier is None or "rank" not in earlier:
         return
     earlier = earlier[(earlier["plugin"].astype(str) == name) & ~earlier["held_out"].astype(bool)].set_index("group")
-    rank = earlier["rank"].reindex(groups + 1).to_numpy(float)
-    known = ~np.isnan(rank)
-    rising = -rank if sample.outcome.kind == "label" else rank
-    found.metrics["group_order_p"] = rules.corrected(trend_p(sample.take(known), rising[known]))
     before = earlier.reindex(found.groups["group"]).set_axis(found.groups.index)
     was_called = before["call"].isin(["beneficial", "non-beneficial"])
     found.groups = found.groups.assign(
@@ -145,11 +141,14 @@ def _check_sources(found: Findings, study: Study, name: str, sample: Sample | No
 
 def _control_metrics(study: Study, name: str, sample: Sample, rules: Rules) -> dict[str, Any]:
     """A control's own tests on the whole cohort, where the outcome did not shape it."""
-    if (groups := study.fit(name).result.groups) is None or study.supervised(name):
+    if (groups := study.fit(name).result.groups) is None:
         return {}
     labels = groups.to_numpy()
+    found = {"group_order": best_first(sample, labels)}
+    if study.supervised(name):
+        return found
     share = _share_called(called(against_rest(sample, labels, rules), sample, rules), len(labels))
-    return {"groups": len(np.unique(labels[labels >= 0])), **omnibus(sample, labels, rules), "share_called": share}
+    return {**found, **omnibus(sample, labels, rules), "share_called": share}
 
 
 def _share_called(table: pd.DataFrame, patients: int) -> float:
@@ -158,9 +157,9 @@ def _share_called(table: pd.DataFrame, patients: int) -> float:
 
 def _levels(study: Study, names: list[str]) -> dict[str, Bools]:
     """Each named marker, or each marker of a named feature → its carriers."""
-    markers, levels = study.task.markers, {}
-    for name in names if markers is not None else ():
-        assert markers is not None
+    markers = study.task.markers or Markers.of([])
+    levels: dict[str, Bools] = {}
+    for name in names:
         which = (markers.features == name) if name in markers.features else (markers.names == name)
         if not which.any() and name not in study.task.names and study.discovery is None:
             known = [*study.task.names, *markers.names.tolist()]

@@ -1,76 +1,64 @@
 """Groupings beside their controls and each other: how well their order in training sorts held-out patients."""
 
 from dataclasses import replace
+from itertools import combinations
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtrit
 
-from kgcore import Evidence, Floats, Ints, Study
-from kgcore.stats import concordance
+from kgcore import Evidence, Study
 
-from .held_out import hold_out
+from ..prediction_scores import HeldOut, Ranking
+from .held_out import as_discovered, hold_out
 from .score import Sample
-
-BLOCKS = 20
 
 
 def compare(study: Study, sample: Sample, names: list[str]) -> Evidence:
-    """Each grouping against its controls, and the first against the others."""
+    """Each grouping against its controls, and against the other groupings."""
     pairs = [(chain.control_of, chain.name) for chain in study.chains.values() if chain.control_of in names]
-    pairs += [(names[0], other) for other in names[1:]]
-    if not pairs or study.discovery is not None:
-        return Evidence()
-    sample = replace(sample, covariates=None)
-    patients = sample.patients.max() + 1
-    block = study.rng("group comparison").permutation(patients)[sample.patients] % BLOCKS
-    scores = {name: _scores(study, sample, name, block) for name in dict.fromkeys(np.ravel(pairs).tolist())}
-    metric = "auc" if sample.outcome.kind == "label" else "c_index"
-    keys = [f"group_{metric}{end}" for end in ("", "_low", "_high")]
+    pairs += combinations(names, 2)
+    # The concordance is not adjusted, so neither is the order that it judges.
+    sample, metric = replace(sample, covariates=None), "auc" if sample.outcome.kind == "label" else "c_index"
+    compared = dict.fromkeys(name for pair in pairs for name in pair)
+    rankings = {name: ranking for name in compared if (ranking := _ranking(study, sample, name)) is not None}
     table = pd.DataFrame(
-        [(name, other, other not in names, metric, *_interval(scores[name] - scores[other])) for name, other in pairs],
-        columns=["plugin", "against", "control", "metric", "difference", "low", "high"],
+        {"plugin": name, "against": against, "control": against not in names, "metric": metric, **own.less(other)}
+        | {"score": own.value, "score_against": other.value}
+        for name, against in pairs
+        if (own := rankings.get(name)) and (other := rankings.get(against))
     )
+    if table.empty:
+        return Evidence()
+    keys = [f"group_{metric}{end}" for end in ("", "_low", "_high")]
     return Evidence(
-        metrics={name: dict(zip(keys, _interval(each), strict=True)) for name, each in scores.items()},
+        metrics={name: dict(zip(keys, (each.value, *each.interval), strict=True)) for name, each in rankings.items()},
         tables={"group_comparison": table},
         notes=tuple(_verdict(study, str(name), rows) for name, rows in table[table["control"]].groupby("plugin")),
     )
 
 
-def _scores(study: Study, sample: Sample, name: str, block: Ints) -> Floats:
-    """The concordance within folds: of everyone, then with each block of patients left out."""
-    held = hold_out(sample, study.folds(name))
-    place, strata = (
-        np.where(held.fold >= 0, np.nan_to_num(held.place, nan=0.5), np.nan),
-        sample.stratified(held.fold + 1).strata,
+def _ranking(study: Study, sample: Sample, name: str) -> Ranking | None:
+    """Concordance within folds and strata. A patient in no group is put in the middle."""
+    if study.fit(name).result.groups is None:
+        return None
+    held = hold_out(sample, study.folds(name)) if study.discovery is None else as_discovered(study, sample, name)
+    rows = np.flatnonzero(held.fold >= 0)
+    place, fold, part = np.nan_to_num(held.place[rows], nan=0.5), held.fold[rows], sample.take(rows)
+    return Ranking.of(
+        HeldOut(rows, part.outcome, place, place > 0.5, fold, part.stratified(fold).strata), sample.patients
     )
-    left_out = (-1, *range(block.max() + 1))
-    return np.array([concordance(sample.outcome, np.where(block == b, np.nan, place), strata) for b in left_out])
-
-
-def _interval(scores: Floats) -> tuple[float, float, float]:
-    """The estimate and its 95% limits, by the grouped jackknife."""
-    estimate, others = float(scores[0]), scores[1:]
-    margin = float(stdtrit(len(others) - 1, 0.975) * np.sqrt((len(others) - 1) * others.var()))
-    return estimate, estimate - margin, estimate + margin
 
 
 def _verdict(study: Study, name: str, rows: pd.DataFrame) -> str:
-    def listed(controls: pd.Series) -> str:
-        return ", ".join(control.removeprefix(f"{name}.") for control in controls)
-
     def has_graph(chain: str) -> bool:
-        graph = study.fit(chain).result.graph
-        return graph is not None and len(graph.source) > 0
+        fit = study.fit(chain)
+        return study.discovery is None and fit.result.graph is not None and len(fit.result.graph.source) > 0
 
-    beaten, better = rows["against"][rows["low"] > 0], rows["against"][rows["high"] < 0]
-    level = rows["against"].drop([*beaten.index, *better.index])
+    verbs = np.select([rows["low"] > 0, rows["high"] < 0], ["better than", "worse than"], "no better than")
     parts = [
-        f"{verb} {listed(controls)}"
-        for verb, controls in (("better than", beaten), ("no better than", level), ("worse than", better))
-        if len(controls)
+        f"{verb} {', '.join(controls.str.removeprefix(f'{name}.'))}"
+        for verb, controls in rows["against"].groupby(verbs)
     ]
-    idle = has_graph(name) and not all(map(has_graph, (*level, *better)))
-    closing = " The graph adds nothing that can be shown here." if idle else ""
-    return f"{name}: its groups sort held-out patients {'; '.join(parts)}.{closing}"
+    idle = has_graph(name) and not all(map(has_graph, rows["against"][verbs != "better than"]))
+    closing = " These data do not show that the graph adds anything." if idle else ""
+    return f"{name}: against its controls, its groups sort held-out patients {'; '.join(parts)}.{closing}"

@@ -4,14 +4,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
-from kgcore import Floats, Ints, Refit
+from kgcore import Floats, Ints, Refit, Study
 
 from .score import Sample
 
 
 @dataclass(frozen=True, eq=False)
-class HeldOut:
+class Placed:
     fold: Ints
     """The fold in which each sample was held out, or -1."""
     place: Floats
@@ -31,7 +32,7 @@ def order(sample: Sample, groups: Ints) -> tuple[Ints, Ints, Floats]:
     return labels[rising], ranks, (np.cumsum(sizes[rising]) - sizes[rising] / 2) / max(kept.sum(), 1)
 
 
-def hold_out(sample: Sample, refits: Sequence[Refit]) -> HeldOut:
+def hold_out(sample: Sample, refits: Sequence[Refit]) -> Placed:
     """Folds may differ in their number of groups. Their ranks are spread over the usual number, ends to ends."""
     size = len(sample.strata)
     fold, place, share, counts = np.full(size, -1), np.full(size, np.nan), np.full(size, np.nan), []
@@ -48,4 +49,20 @@ def hold_out(sample: Sample, refits: Sequence[Refit]) -> HeldOut:
                 rows = refit.draw.test[refit.placed.groups.to_numpy() == label]
                 place[rows], share[rows] = where, rank / (len(labels) - 1)
     usual = sorted(counts)[(len(counts) - 1) // 2] if counts else 1
-    return HeldOut(fold, place, np.nan_to_num(np.round(share * (usual - 1)), nan=-1).astype(int))
+    return Placed(fold, place, np.nan_to_num(np.round(share * (usual - 1)), nan=-1).astype(int))
+
+
+def as_discovered(study: Study, sample: Sample, name: str) -> Placed:
+    """In a validation, everyone is held out, and the order is the one that the run found."""
+    assert study.discovery is not None
+    found = study.discovery.info["metrics"].get(name, {}).get("group_order") or []
+    groups = np.asarray(study.fit(name).result.groups)
+    rank = pd.Index(found, dtype=int).get_indexer(groups + 1)
+    place = np.where(rank >= 0, (rank + 0.5) / max(len(found), 1), np.nan)
+    return Placed(np.zeros(len(rank), int), 1 - place if sample.outcome.kind == "label" else place, rank)
+
+
+def best_first(sample: Sample, groups: Ints) -> list[int]:
+    """The groups' numbers, counted from 1, in the order of these patients' outcomes."""
+    labels, ranks, _ = order(sample, groups)
+    return list((labels[np.argsort(ranks)] + 1).tolist())

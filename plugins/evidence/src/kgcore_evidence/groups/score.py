@@ -83,14 +83,15 @@ def overall_p(u: Floats, v: Floats) -> float:
 
 
 def trend_p(sample: Sample, place: Floats) -> float:
-    """That events do not rise with `place`, an order fixed beforehand.
+    """That events do not rise with `place`, an order fixed beforehand; a NaN is left out.
 
     It is the two-sided p where they rise, and 1 where they fall: groups that swap places have not held.
     """
-    places, group = np.unique(place, return_inverse=True)
+    known = ~np.isnan(place)
+    places, group = np.unique(place[known], return_inverse=True)
     if len(places) < 2:
         return np.nan
-    u, v = sample.score(group)
+    u, v = sample.take(known).score(group)
     variance = places @ v @ places
     return float(chdtrc(1, max(places @ u, 0) ** 2 / variance)) if variance > 1e-9 else np.nan
 

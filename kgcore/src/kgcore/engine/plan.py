@@ -36,8 +36,10 @@ class Chain:
         return tuple(step for step in self.steps if not step.skip)
 
     @property
-    def slow(self) -> bool:
-        return any(plugin_of(step).spec.slow for step in self.active)
+    def most_draws(self) -> int | None:
+        specs = [plugin_of(step).spec for step in self.active]
+        limits = [0 if spec.slow else spec.draws for spec in specs]
+        return min((limit for limit in limits if limit is not None), default=None)
 
     def override(self, overrides: Overrides) -> Chain:
         """A variant of the chain."""

@@ -41,7 +41,7 @@ def analyse(cohort: Cohort | Task, config: Config | None = None, workers: Worker
             fits[chain.name] = fitter.fit(chain.steps)
             workers.progress("Fitting", len(fits), len(chains))
         results = {name: fit.result for name, fit in fits.items() if chains[name].control_of is None}
-        study = Study(fitter.source, config, chains, results, fits, workers, subgroups)
+        study = Study(fitter.source, config, chains, results, fits, workers, subgroups, fitter=fitter)
         assess(study, "run")
         signatures = {each.name: each for evidence in study.evidence.values() for each in evidence.signatures}
         models = {name: fit.model for name, fit in fits.items()}

@@ -57,6 +57,8 @@ class Study:
     """How many `split_by` subgroups the run tests. A p-value that decides a finding is multiplied by it."""
     discovery: Run | None = None
     """In a validation, the run whose findings are tested."""
+    fitter: Fitter | None = None
+    """What made `fits`; it still holds each step's work."""
     evidence: dict[str, Evidence] = field(default_factory=dict)
     """What the assessors before have given."""
     failed: dict[str, list[str]] = field(default_factory=dict)
@@ -122,11 +124,12 @@ class Study:
         return self._once("forward folds", self._until(name, field), draws)
 
     def resampled(self, name: str, field: str, role: str = "bootstrap", count: int | None = None) -> list[Refit]:
-        """The steps that give a Result field, refitted on bootstraps or permutations. Slow ones give none unasked."""
+        """The steps that give a Result field, refitted on bootstraps or permutations. `Spec.draws` may cap them."""
         chain, robustness = self._until(name, field), self.config.robustness
-        if chain.slow and "bootstrap" not in robustness.model_fields_set:
-            return []
-        return self._once(role, chain, list(self.draws(role, robustness.bootstrap if count is None else count)))
+        count = robustness.bootstrap if count is None else count
+        if chain.most_draws is not None and "bootstrap" not in robustness.model_fields_set:
+            count = min(count, chain.most_draws)
+        return self._once(role, chain, list(self.draws(role, count))) if count else []
 
     def refit(self, chains: Sequence[Chain], draws: Sequence[Draw], label: str) -> list[list[Refit]]:
         """For each chain, its refit on each draw that did not fail."""
@@ -162,9 +165,9 @@ class Study:
         plugin = plugin_of(steps[1])
         if not hasattr(plugin.load(), "run_batch") or any(draw.edit for draw in draws):
             return None
-        fitter = Fitter(self.task, self.setup)
+        fitter = self.fitter or Fitter(self.task, self.setup)
         params = self.setup.params(plugin, steps[1].params)
-        arguments = fitter.arguments(plugin, params, fitter.fit(steps[:1]), self.rng("batch", chain.name))
+        arguments = fitter.arguments(plugin, params, fitter.fit(steps[:1]), self.rng("batch", plugin.name))
         results = plugin.load().run_batch(*arguments, draws)
         if results is None:
             return None

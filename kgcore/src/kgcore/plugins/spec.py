@@ -32,6 +32,8 @@ class Spec:
     algorithm that gives that field and is named on its own."""
     slow: bool = False
     """It is refitted on bootstraps and permutations only if the config sets `[robustness] bootstrap`."""
+    draws: int | None = None
+    """For a costly plugin, the most bootstraps or permutations that it gets unless the config sets `bootstrap`."""
     order: int = 50
     """Readers are tried, and assessors, reporters and followers run, from the lowest."""
     requires: tuple[str, ...] = ()

@@ -12,6 +12,7 @@ def _model(name: str, summary: str, module: str = "", needs: str = "outcome", **
 @hookimpl
 def kgcore_algorithms() -> list[Spec]:
     return [
+        _model("ensemble", "The best general predictor: two regressions and a forest, averaged", slow=True),
         _model(
             "cox",
             "Cox regression with an elastic-net penalty",

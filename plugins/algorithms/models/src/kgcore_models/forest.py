@@ -38,18 +38,20 @@ def fit(data: Training, params: Params, chance: Floats | None = None) -> Fitted:
     event = data.likelihood.event.astype(float)
     exposure = event - data.residuals if data.survival else np.ones(samples)
     patient = np.unique(data.task.patients, return_inverse=True)[1]
-    edges = _edges(data.x[:: 1 + samples // 20_000])
+    thinning = 1 + samples // 20_000
+    edges = _edges(data.x[::thinning])
     bins = trees.binned(data.x, edges)
     share = min(IN_BAG, MOST_IN_BAG / samples)
     min_leaf = params.min_leaf or max(min(5, 1 + samples // 20) if data.survival else 2, int(share * samples) // 200)
     tries = min(params.features_per_split or int(np.ceil(np.sqrt(features))), 4 * features)
     chance = np.ones(features) if chance is None else chance
     pool = np.repeat(np.arange(features), np.maximum(chance / chance.min(), 1).round().astype(int))
-    grown, importance, out_of_bag = [], np.zeros(features), np.zeros((samples, 2))
+    grown, importance, out_of_bag, times_out = [], np.zeros(features), np.zeros((samples, 2)), np.zeros(samples)
     for _ in range(params.trees):
         in_bag = (rng.permutation(patient.max() + 1) < np.ceil(share * (patient.max() + 1)))[patient]
         tree = trees.grow(bins, np.flatnonzero(in_bag), event, exposure, pool, tries, min_leaf, data.seed())
-        left_out = np.flatnonzero(~in_bag)[:: 1 + samples // 20_000]
+        left_out = np.flatnonzero(~in_bag)[len(grown) % thinning :: thinning]
+        times_out[left_out] += 1
         trees.credit(bins, left_out, *tree, data.residuals, out_of_bag, importance)
         grown.append(tree)
     state = {
@@ -60,8 +62,8 @@ def fit(data: Training, params: Params, chance: Floats | None = None) -> Fitted:
         "rate": float(event.sum() / exposure.sum()) if exposure.any() else 1.0,
         "survival": data.survival,
     }
-    held_out = _link(state, out_of_bag / (params.trees * (1 - share)))
-    return Fitted(state, importance / params.trees / samples, held_out[out_of_bag.any(axis=1) | (share > 0.5)])
+    held_out = _link(state, out_of_bag / np.maximum(times_out, 1)[:, None])
+    return Fitted(state, importance / max(times_out.sum(), 1), held_out)
 
 
 def score(state: State, x: Floats) -> Floats:

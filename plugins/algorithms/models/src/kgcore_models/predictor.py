@@ -20,6 +20,7 @@ from .likelihood import Likelihood, likelihood_of, probability
 
 State = Mapping[str, Any]
 Score = Callable[[State, Floats], Floats]
+SKEWED = 1.5
 
 
 class CutoffParams(Settings):
@@ -84,14 +85,21 @@ class Fitted:
     tables: Mapping[str, pd.DataFrame] = field(default_factory=dict)
 
 
-def train(fit: Callable[[Training, Any], Fitted], score: Score, task: Task, params: Any, context: Context) -> Result:
+def train(
+    fit: Callable[[Training, Any], Fitted],
+    score: Score,
+    task: Task,
+    params: Any,
+    context: Context,
+    unskew: bool = False,
+) -> Result:
     """A model's `run`. With no feature that varies, or nothing to learn, everyone gets the same prediction."""
-    counts = np.array([column.name for column in task.columns if column.scale == "counts"], str)
-    logged = _logged(task, counts)
+    state = _logarithms(task, unskew)
+    logged = _logged(task, state)
     encoder = Encoder.fit(logged)
     data = Training(encoder.transform(logged), encoder, task, context)
     event = data.likelihood.event
-    state: dict[str, Any] = {"encoder": encoder, "counts": counts, "survival": data.survival}
+    state.update(encoder=encoder, survival=data.survival)
     if data.x.shape[1] and event.any() and (data.survival or not event.all()) and len(set(task.patients)) > 2:
         fitted = fit(data, params)
         state["model"] = fitted.state
@@ -117,7 +125,7 @@ def train(fit: Callable[[Training, Any], Fitted], score: Score, task: Task, para
 
 def predict(score: Score, state: State, task: Task, context: Context) -> Result:
     """A model's `apply`."""
-    return Result(predictions=_predictions(score, state, state["encoder"].transform(_logged(task, state["counts"]))))
+    return Result(predictions=_predictions(score, state, state["encoder"].transform(_logged(task, state))))
 
 
 def _predictions(score: Score, state: State, x: Floats) -> Floats:
@@ -126,8 +134,24 @@ def _predictions(score: Score, state: State, x: Floats) -> Floats:
     return np.round(scores if state["survival"] else probability(scores), 10)
 
 
-def _logged(task: Task, counts: Any) -> Task:
-    """Read counts are too skewed to be used as they are."""
-    if not len(counts):
+def _logarithms(task: Task, unskew: bool) -> dict[str, Any]:
+    """The columns to read as log(1 + value / unit): counts and, if asked, amounts with a long right tail."""
+    logged = np.array([column.scale == "counts" for column in task.columns], bool)
+    unit = np.ones(len(logged))
+    if unskew:
+        values = np.ma.masked_invalid(task.values[:: 1 + len(task) // 5000])
+        mean, linear = values.mean(axis=0), [c.kind == "numeric" and c.scale == "linear" for c in task.columns]
+        skew = (values - mean) / values.std(axis=0)
+        skewed = ((skew * skew * skew).mean(axis=0) > SKEWED) & (values.min(axis=0) >= 0)
+        skewed = skewed.filled(False) & np.array(linear, bool)
+        logged, unit[skewed] = logged | skewed, mean[skewed] / 10
+    return {"logged": task.names[logged].to_numpy(str), "units": unit[logged]}
+
+
+def _logged(task: Task, state: State) -> Task:
+    where = task.names.get_indexer(state["logged"])
+    if not (present := where >= 0).any():
         return task
-    return replace(task, values=np.where(task.names.isin(counts), np.log1p(np.abs(task.values)), task.values))
+    values = task.values.astype(float)
+    values[:, where[present]] = np.log1p(values[:, where[present]].clip(0) / state["units"][present])
+    return replace(task, values=values)

@@ -1,0 +1,113 @@
+"""The paper's experiments on held-out patients: the gene signature, mutation rates by risk, and the reduced panel."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from pydantic import Field
+from scipy.special import stdtrit
+
+from kgcore import Chain, Evidence, Floats, Ints, Refit, Settings, Signature, Study, Task
+from kgcore.stats import concordance, design, effects
+
+from .gene_panel import mutation_columns
+from .recipe import RAW
+
+NAME = "kg-survival"
+
+
+class Params(Settings):
+    panel_size: int = Field(100, ge=1)
+    """The genes in a reduced panel; at most half of the full one."""
+    panel_repeats: int = Field(1, ge=0, le=1000)
+    """How many random panels each fold tries. 0 leaves the experiment out."""
+
+
+def run(study: Study, params: Params) -> Evidence | None:
+    if NAME not in study.results or study.chains[NAME].recipe != NAME or study.task.outcome is None:
+        return None
+    tables = {f"{NAME}.mutation_rates": pd.concat(_mutation_rates(study))}
+    if study.discovery is None:
+        signatures = study.results[NAME].signatures[-1:]
+        folds = [(fold.draw.test, fold.fitted.signatures[-1:]) for fold in study.forward(NAME, "signatures")]
+        if params.panel_repeats:
+            tables[f"{NAME}.reduced_panel"] = _reduced_panel(study, params)
+    else:
+        named, frozen = study.discovery.info["metrics"][NAME].get("signature"), study.discovery.frozen
+        signatures = tuple(each for each in (frozen.signatures if frozen else ()) if each.name == named)
+        folds = [(np.arange(len(study.task)), signatures)]
+    tested = _test(study, [(rows, chosen[0]) for rows, chosen in folds if chosen and rows is not None])
+    named = {"signature": signatures[0].name} if signatures else {}
+    return Evidence({NAME: {**named, **tested}}, tables=tables, signatures=signatures)
+
+
+validate = run
+
+
+def _blocks(task: Task, rows: Ints, fold: Ints) -> Any:
+    """Folds crossed with strata."""
+    return fold if task.strata is None else np.char.add(np.char.add(fold.astype(str), " "), task.strata[rows])
+
+
+def _test(study: Study, folds: Sequence[tuple[Ints, Signature]]) -> dict[str, float]:
+    """Carriers against the rest, each fold by the signature that was chosen without it."""
+    task = study.task
+    if not folds or task.outcome is None:
+        return {}
+    rows = np.concatenate([test for test, _ in folds])
+    carrier = np.concatenate([signature.evaluate(task.take(test)) for test, signature in folds])
+    blocks = _blocks(task, rows, np.repeat(np.arange(len(folds)), [len(test) for test, _ in folds]))
+    covariates = design(task.covariates)
+    test = effects(task.outcome.take(rows), carrier, blocks, None if covariates is None else covariates[rows]).iloc[0]
+    test["p"] = np.minimum(test["p"] * study.subgroups, 1)
+    return {f"signature_{key}": test[key] for key in ("n", "n_other", "effect", "effect_low", "effect_high", "p")}
+
+
+def _mutation_rates(study: Study) -> Iterator[pd.DataFrame]:
+    """Among the measured patients of each held-out risk group. No test: the groups are made from these mutations."""
+    task, genes = study.task, mutation_columns(study.task)
+    mutated = pd.DataFrame(task.matrix(genes), columns=list(genes.values()))
+    for name in (NAME, f"{NAME}.raw"):
+        high = np.zeros(len(task), bool)
+        for fold in study.folds(name):
+            high[fold.draw.test] = _predictions(fold) > (fold.placed and fold.placed.cutoff)
+        rates = {"share_high": mutated[high].mean(), "share_low": mutated[~high].mean()}
+        table = pd.DataFrame({"plugin": name, "gene": mutated.columns, **rates})
+        table = table.assign(difference=table["share_high"] - table["share_low"])
+        table = table.assign(n_high=mutated[high].count(), n_low=mutated[~high].count())
+        yield table[mutated.sum() > 0].sort_values("difference", key=abs, ascending=False, kind="stable")
+
+
+def _predictions(fold: Refit) -> Floats:
+    assert fold.placed is not None and fold.placed.predictions is not None
+    return np.asarray(fold.placed.predictions, float)
+
+
+def _scores(task: Task, folds: Sequence[Refit]) -> Floats:
+    """Each fold's C-index or AUC."""
+    held_out = [(task.take(fold.draw.test), _predictions(fold)) for fold in folds if fold.draw.test is not None]
+    return np.array([concordance(part.outcome, risk, part.strata) for part, risk in held_out if part.outcome])
+
+
+def _reduced_panel(study: Study, params: Params) -> pd.DataFrame:
+    """Does the graph make up for missing genes? In each refit the two inputs share one random panel."""
+    task, folds = study.task, study.folds(NAME)
+    genes = len(mutation_columns(task))
+    size = max(1, min(params.panel_size, genes // 2))
+    reduced: Chain = study.chains[NAME].override({"panel": {"size": size}, "genes": {"skip": True}})
+    draws = [fold.draw for fold in folds] * params.panel_repeats
+    refits = study.refit([reduced, reduced.override(RAW)], draws, "reduced panels")
+    scores = {
+        ("full", genes): [_scores(task, folds), _scores(task, study.folds(f"{NAME}.raw"))],
+        ("reduced", size): [_scores(task, each).reshape(params.panel_repeats, -1).mean(axis=0) for each in refits],
+    }
+    rows = []
+    for (panel, count), (graph, raw) in scores.items():
+        both = pd.DataFrame({"graph": graph, "raw": raw, "difference": graph - raw}).dropna()
+        # Folds share training patients, so their spread is widened as Nadeau and Bengio (2003) propose.
+        error = np.sqrt(both["difference"].var() * (1 / max(len(both), 1) + 1 / max(len(folds) - 1, 1)))
+        margin, means = stdtrit(len(both) - 1, 0.975) * error, both.mean()
+        limits = {"low": means["difference"] - margin, "high": means["difference"] + margin}
+        rows.append({"panel": panel, "genes": count, **means, **limits})
+    return pd.DataFrame(rows)

@@ -1,0 +1,25 @@
+"""The mutation columns, or those of a random part of the gene panel."""
+
+from pydantic import Field
+
+from kgcore import Context, Graph, InputError, Result, Settings, Task
+
+
+class Params(Settings):
+    size: int | None = Field(None, ge=1)
+    """Keep only so many genes, drawn at random; by default all."""
+
+
+def run(graph: Graph, task: Task, params: Params, context: Context) -> Result:
+    columns = sorted(mutation_columns(task))
+    if params.size is not None:
+        columns = sorted(context.rng.permutation(columns)[: params.size].tolist())
+    return Result(selected=tuple(columns))
+
+
+def mutation_columns(task: Task) -> dict[str, str]:
+    """Column → gene."""
+    columns = {column.name: column.gene for column in task.columns if column.modality == "mutation" and column.gene}
+    if not columns:
+        raise InputError("This method needs mutations, and the cohort has none. Add a [[data]] table that holds them.")
+    return columns

@@ -1,0 +1,64 @@
+"""The general predictor: a weighted mean of a ridge regression, a sparse regression and a forest.
+
+All three treat each kind of data (clinical, mutation, expression, ...) by what it is worth and not by its width.
+"""
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+from pydantic import Field
+
+from kgcore import Context, Floats, Graph, Result, Task
+
+from . import elastic_net, forest, ridge
+from .likelihood import Likelihood, calibration
+from .predictor import CutoffParams, Fitted, State, Training, predict, train
+
+CLIP = 4.0
+"""Standard deviations. One wild value should not decide a patient's risk."""
+MOST_SAMPLES = 20_000
+TEMPERATURE = 4.0
+"""How many units of held-out log likelihood make a member's weight e times larger. Larger values mix more evenly."""
+
+
+class Params(CutoffParams):
+    trees: int = Field(300, ge=1, le=100_000)
+    """How many trees the forest has."""
+
+
+def run(graph: Graph, task: Task, params: Params, context: Context) -> Result:
+    return train(fit, score, task, params, context, unskew=True)
+
+
+def fit(data: Training, params: Params) -> Fitted:
+    data = replace(data, x=data.x.clip(-CLIP, CLIP)).at_most(MOST_SAMPLES)
+    dense, spread = ridge.fit(data)
+    sparse = elastic_net.fit(data, elastic_net.NetParams(), np.sqrt(spread.max() / spread))
+    trees = forest.fit(data, forest.Params(trees=params.trees), spread)
+    members = {"ridge": dense, "elastic_net": sparse, "forest": trees}
+    held_out = np.column_stack([member.held_out for member in members.values()])
+    weights = _weights(data.likelihood, held_out)
+    slope, shift = calibration(data.likelihood, held_out @ weights)
+    share = slope * weights
+    state = {
+        "beta": share[0] * dense.state["beta"] + share[1] * sparse.state["beta"],
+        "intercept": float(share[0] * dense.state["intercept"] + share[1] * sparse.state["intercept"] + shift),
+        "forest": trees.state,
+        "forest_weight": float(share[2]),
+    }
+    importance = np.column_stack([member.importance.clip(0) for member in members.values()])
+    importance = importance / np.maximum(importance.sum(axis=0), 1e-300) @ weights
+    return Fitted(state, importance, held_out @ share + shift, {"weights": dict(zip(members, weights, strict=True))})
+
+
+def score(state: State, x: Floats) -> Floats:
+    x = x.clip(-CLIP, CLIP)
+    return np.asarray(elastic_net.score(state, x) + state["forest_weight"] * forest.score(state["forest"], x))
+
+
+apply = partial(predict, score)
+
+
+def _weights(likelihood: Likelihood, held_out: Floats) -> Floats:
+    return np.array([0.3, 0.3, 0.4])

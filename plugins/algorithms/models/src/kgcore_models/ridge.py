@@ -1,0 +1,57 @@
+"""Ridge regression that learns a penalty for each kind of data, by the evidence approximation (MacKay, 1992).
+
+A few clinical values and thousands of genes need very different penalties. With one for all, the genes drown the rest.
+"""
+
+import numpy as np
+from scipy.linalg import block_diag, cho_factor, cho_solve
+
+from kgcore import Floats
+
+from .predictor import Fitted, Training
+
+COMPONENTS = 200
+"""Each kind of data is cut to so many principal components. The penalty would shrink the rest to almost nothing."""
+PRIOR_VARIANCE = 0.1
+"""A first guess at the variance that one kind of data adds to the score. It counts as much as `PRIOR_WEIGHT` terms."""
+PRIOR_WEIGHT = 0.5
+ROUNDS = 10
+
+
+def fit(data: Training) -> tuple[Fitted, Floats]:
+    """The fit, and each column's prior standard deviation."""
+    order = np.argsort(data.modalities, kind="stable")
+    blocks = np.split(data.x[:, order], np.bincount(data.modalities).cumsum()[:-1], axis=1)
+    axes = [_axes(block) for block in blocks]
+    z = np.column_stack([*(block @ each for block, each in zip(blocks, axes, strict=True)), np.ones(len(data.x))])
+    kind = np.repeat(np.arange(len(axes)), [each.shape[1] for each in axes])
+    guess = PRIOR_VARIANCE / np.array([max(block.var(axis=0).sum(), 1.0) for block in blocks])
+    variance, beta = guess, np.append(np.zeros(len(kind)), data.likelihood.intercept)
+    for turn in range(ROUNDS):
+        precision = np.append(1 / variance[kind], 0.01)
+        residual, weight = data.likelihood.derivatives(z @ beta)
+        rooted = z * np.sqrt(weight)[:, None]
+        covariance = cho_solve(cho_factor(rooted.T @ rooted + np.diag(precision)), np.eye(len(beta)))
+        step = covariance @ (z.T @ residual - precision * beta)
+        beta += step / max(1, np.abs(z @ step).max() / 2)
+        if 0 < turn < ROUNDS - 2:
+            determined = np.bincount(kind, (1 - precision * np.diag(covariance))[:-1], len(axes))
+            squares = np.bincount(kind, beta[:-1] ** 2, len(axes))
+            variance = (squares + PRIOR_WEIGHT * guess) / (determined + PRIOR_WEIGHT)
+    residual, weight = data.likelihood.derivatives(z @ beta)
+    leverage = ((z @ covariance) * z).sum(axis=1)
+    # One Newton step from the fit gives each sample's leave-one-out score (Rad and Maleki, 2020).
+    held_out = z @ beta - leverage * residual / np.maximum(1 - weight * leverage, 0.05)
+    coefficients, shift = np.empty(len(order)), float(beta[-1]) * data.survival
+    coefficients[order] = block_diag(*axes) @ beta[:-1]
+    state = {"beta": coefficients, "intercept": float(beta[-1]) - shift}
+    fitted = Fitted(state, np.abs(coefficients) * data.x.std(axis=0), held_out - shift)
+    return fitted, np.sqrt(variance)[data.modalities]
+
+
+def _axes(block: Floats) -> Floats:
+    """The leading principal axes, from the smaller of the two Gram matrices."""
+    wide = block.shape[1] > len(block)
+    values, vectors = np.linalg.eigh(block @ block.T if wide else block.T @ block)
+    kept = np.flatnonzero(values > 1e-9 * values[-1])[-COMPONENTS:]
+    return np.asarray(block.T @ vectors[:, kept] / np.sqrt(values[kept]) if wide else vectors[:, kept])

@@ -11,6 +11,8 @@ from kgcore import Floats, Ints, Result, Settings, Strings
 from .centres import fit_centres, nearest_centre
 
 STABLE = 0.8
+NEAR_BEST = 0.1
+"""A true group cut in two can pass for stable, but seldom comes this near to the strength of the true k."""
 SPLITS = 3
 LARGEST_HALF = 400
 PATIENTS_PER_GROUP = 8
@@ -51,7 +53,7 @@ def choose_k(
                 placed.append([nearest_centre(each, centres) for each in seen])
             strength[i] += (_weakest(placed[0][0], placed[1][0], k) + _weakest(placed[1][1], placed[0][1], k)) / 2
     strength /= SPLITS
-    stable = np.flatnonzero(strength >= STABLE)
+    stable = np.flatnonzero(strength >= max(STABLE, strength.max() - NEAR_BEST))
     chosen = stable[-1] if len(stable) else strength.argmax()
     note = (
         f"no number of groups from 2 to {tried[-1]} is stable (best prediction strength {strength[chosen]:.2f}, where "

@@ -28,7 +28,7 @@ def kgcore_algorithms() -> list[Spec]:
             gives=("vectors",),
             uses_outcome=False,
             builder={"use": "similarity"},
-            slow=True,
+            draws=10,
         ),
     ]
 

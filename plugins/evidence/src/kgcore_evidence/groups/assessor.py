@@ -92,7 +92,8 @@ def _test(
         found.held_out_rank = pd.Series(tested + 1).where(kept).astype("Int64")
     else:
         found.metrics.update(omnibus(sample, groups, rules))
-    table = called(against_rest(sample.take(kept), tested[kept], rules), sample, rules)
+    ranks = tested.max() + 1 if supervised else 0
+    table = called(against_rest(sample.take(kept), tested[kept], rules), sample, rules, ranks)
     found.metrics.update(group_p_held_out=supervised, share_called=_share_called(table, kept.sum()))
     if supervised:
         found.groups = pd.concat([table.assign(held_out=True), fitted] if len(table) else [fitted], ignore_index=True)
@@ -101,7 +102,7 @@ def _test(
     if levels:
         parts = {level: against_rest(sample.take(kept & at), tested[kept & at], rules) for level, at in levels.items()}
         inside = pd.concat(parts, names=["marker"]).reset_index("marker").reset_index(drop=True)
-        found.tables["groups_within"] = called(inside, sample, rules).assign(held_out=supervised)
+        found.tables["groups_within"] = called(inside, sample, rules, ranks).assign(held_out=supervised)
     if study.discovery is not None:
         held = as_discovered(study, sample, name)
         found.metrics["group_order_p"] = rules.corrected(trend_p(sample, held.place))

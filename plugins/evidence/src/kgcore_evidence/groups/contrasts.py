@@ -70,11 +70,15 @@ def against_rest(sample: Sample, groups: Ints, rules: Rules) -> pd.DataFrame:
     return table.reindex(columns=COLUMNS)
 
 
-def called(table: pd.DataFrame, sample: Sample, rules: Rules) -> pd.DataFrame:
-    """With the false discovery rate over its rows, and the call that follows. A positive label is the good outcome."""
+def called(table: pd.DataFrame, sample: Sample, rules: Rules, ranks: int = 0) -> pd.DataFrame:
+    """With the false discovery rate over its rows, and the call that follows. A positive label is the good outcome.
+
+    Where the groups are so many held-out `ranks`, one that fares against its rank gets no call.
+    """
     q = np.minimum(benjamini_hochberg(table["p"].to_numpy(float)) * rules.subgroups, 1)
     good = (table["effect"] > 1) == (sample.outcome.kind == "label")
-    call = np.where((q <= 0.05) & table["effect"].notna(), np.where(good, "beneficial", "non-beneficial"), "")
+    upset = (ranks > 0) & np.where(good, table["group"] > (ranks + 1) / 2, table["group"] < (ranks + 1) / 2)
+    call = np.where((q <= 0.05) & table["effect"].notna() & ~upset, np.where(good, "beneficial", "non-beneficial"), "")
     return table.assign(q=q, call=call)
 
 

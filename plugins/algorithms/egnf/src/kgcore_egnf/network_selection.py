@@ -1,0 +1,107 @@
+"""EGNF's gene selection: rank genes by their place in draws from the cluster network, and sum the ranks."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+from pydantic import Field
+from scipy import sparse
+
+from kgcore import Context, Graph, InputError, Ints, Result, Settings, Strings, Task
+
+from .draws import tally
+
+SMALLEST_PATHWAY = 3
+"""Genes of the network that a pathway must hold to be tested."""
+
+
+class Params(Settings):
+    keep: int = Field(32, ge=1)
+    """Genes to keep. The classes take turns to add their best remaining one."""
+    draws: int = Field(10_000, ge=1, le=10_000_000)
+    """Draws of one cluster for each gene, from each class's network."""
+    min_community: int = Field(5, ge=2)
+    """The smallest community that counts."""
+    pathways: bool | None = None
+    """Also rank by enriched pathways. By default, where a `[[prior]]` has gene sets that cover the genes."""
+
+
+def run(graph: Graph, task: Task, params: Params, context: Context) -> Result:
+    if "cluster_of" not in graph.edge_types:
+        raise InputError("network-selection needs the graph of the expression-clusters builder.")
+    sets = _gene_sets(task)
+    if params.pathways and not sets.nnz:
+        raise InputError("network-selection: pathways = true needs a [[prior]] of gene sets that names these genes.")
+    pathways = bool(sets.nnz) and params.pathways is not False
+    criteria = ["degree", "frequency", *["pathway"][:pathways]]
+    earlier = pd.Index(context.previous.selected or task.names)
+    tables = []
+    for name, clusters, features in _networks(graph):
+        genes, first = np.unique(features, return_index=True)
+        listed = sets[task.names.get_indexer(genes)]
+        listed = listed[:, np.flatnonzero((listed.sum(axis=0) >= SMALLEST_PATHWAY) & pathways)]
+        means = tally(
+            _rows(graph.adjacency[clusters][:, clusters]),
+            np.append(first, len(clusters)),
+            _rows(listed),
+            listed.sum(axis=0).astype(np.int64),
+            params.draws,
+            params.min_community,
+            context.rng,
+        )
+        table = pd.DataFrame({"feature": genes, "network": name, **dict(zip(criteria, means, strict=False))})
+        table["rank_sum"] = table[criteria].rank(ascending=False).sum(axis=1)
+        # Ties, as in a network with few edges, go to the gene that the step before ranked higher.
+        tables.append(table.iloc[np.lexsort((earlier.get_indexer(genes), table["rank_sum"]))].reset_index(drop=True))
+    if not tables:
+        raise InputError("network-selection: no gene varies, so there are no clusters to draw.")
+    ranks = pd.concat(tables, ignore_index=True)
+    selected = _in_turns([table["feature"].tolist() for table in tables], params.keep)
+    unmatched = (
+        not sets.nnz and params.pathways is None and any(len(p.of_type("pathway")) for p in task.priors.values())
+    )
+    return Result(
+        selected=selected,
+        metrics={"pathways_used": pathways},
+        tables={"gene_ranks": ranks.assign(selected=ranks["feature"].isin(selected))},
+        notes=("No gene set names any of these genes, so pathways were not used. Check the gene ids.",) * unmatched,
+    )
+
+
+def _networks(graph: Graph) -> Iterator[tuple[str, Ints, Strings]]:
+    """Each class's clusters, sorted by feature, with those features; or all clusters, if the classes were not apart."""
+
+    def target(edge_type: str) -> Strings:
+        edges = graph.take_edges((np.array(graph.edge_types) == edge_type)[graph.edge_type])
+        found = np.zeros(len(graph.nodes), graph.nodes.dtype)
+        found[edges.source] = graph.nodes[edges.target]
+        return found
+
+    feature, network = target("cluster_of"), target("class")
+    for name in np.unique(network[feature != ""]).tolist():
+        clusters = np.flatnonzero((network == name) & (feature != ""))
+        clusters = clusters[np.argsort(feature[clusters], kind="stable")]
+        yield {"outcome:good": "positive", "outcome:bad": "negative"}.get(name, "all"), clusters, feature[clusters]
+
+
+def _gene_sets(task: Task) -> sparse.csr_array:
+    """Columns × pathways, from all the priors."""
+    prior = Graph.union(task.priors.values())
+    node = prior.index.get_indexer(pd.Index([column.gene or column.name for column in task.columns], dtype=object))
+    known = np.flatnonzero(node >= 0)
+    choose = sparse.csr_array((np.ones(len(known)), (known, node[known])), shape=(len(node), len(prior.nodes)))
+    return sparse.csr_array((choose @ prior.adjacency[:, prior.of_type("pathway")]) != 0)
+
+
+def _rows(matrix: sparse.csr_array) -> tuple[Ints, Ints]:
+    """In fixed types, so that one compiled version serves all."""
+    return matrix.indptr.astype(np.int64), matrix.indices.astype(np.int32)
+
+
+def _in_turns(rankings: list[list[str]], count: int) -> tuple[str, ...]:
+    chosen: list[str] = []
+    count = min(count, len(set().union(*rankings)))
+    while len(chosen) < count:
+        for ranking in rankings:
+            chosen += [gene for gene in ranking if gene not in chosen][:1]
+    return tuple(chosen[:count])

@@ -1,0 +1,132 @@
+"""GCN, GAT and GATv2 as functions of a dictionary of weights, the same on either back end."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from scipy import sparse
+from torch import Tensor
+from torch.nn import functional
+
+from kgcore import Floats, Ints
+
+from .backends import BACKENDS, Edges
+from .batch import Batch
+from .params import GAT, GCN
+
+Weights = Mapping[str, Tensor]
+SLOPE = 0.2
+"""Of the leaky ReLU in attention, as in both papers."""
+
+
+@contextmanager
+def repeatable(device: str) -> Iterator[None]:
+    """Sums in a fixed order, and torch as it was afterwards. All randomness comes from NumPy generators."""
+    threads, strict = torch.get_num_threads(), torch.are_deterministic_algorithms_enabled()
+    torch.set_num_threads(1)
+    if switched := device != "cpu" and not strict:
+        torch.use_deterministic_algorithms(True, warn_only=True)
+    try:
+        with torch.enable_grad():
+            yield
+    finally:
+        torch.set_num_threads(threads)
+        if switched:
+            torch.use_deterministic_algorithms(False)
+
+
+@dataclass(frozen=True, eq=False)
+class Tensors:
+    """A batch on a device, with a self-loop added to every node."""
+
+    edges: Edges
+    source: Tensor
+    target: Tensor
+    weight: Tensor
+    normalised: Tensor
+    """Kipf and Welling's weights, by the degree of the edges into each end."""
+    inputs: tuple[Tensor, Tensor, Tensor]
+    readout: tuple[Tensor, Tensor, Tensor]
+    owner: Tensor
+    """For each input, the position of its name among the sorted distinct ones."""
+
+    @classmethod
+    def of(cls, batch: Batch, backend: str, device: str = "cpu", dtype: torch.dtype = torch.float32) -> Tensors:
+        loops = np.arange(batch.inputs.shape[0])
+        source, target = np.concatenate([batch.source, loops]), np.concatenate([batch.target, loops])
+        weight = np.concatenate([batch.weight, np.ones(len(loops))])
+        degree = np.bincount(target, weight)
+
+        def tensor(array: Floats | Ints) -> Tensor:
+            return torch.tensor(array, dtype=dtype if array.dtype.kind == "f" else torch.long, device=device)
+
+        def rows(matrix: sparse.csr_array) -> tuple[Tensor, Tensor, Tensor]:
+            return tensor(matrix.indices), tensor(matrix.indptr), tensor(matrix.data)
+
+        ends = tensor(source), tensor(target)
+        plain = tensor(weight)[:, None, None]
+        normalised = tensor(weight / np.sqrt(degree[source] * degree[target]))[:, None, None]
+        edges, owner = BACKENDS[backend](*ends, len(loops)), np.unique(batch.input_names, return_inverse=True)[1]
+        return cls(edges, *ends, plain, normalised, rows(batch.inputs), rows(batch.readout), tensor(owner))
+
+    def place(self, weights: Mapping[str, Floats]) -> dict[str, Tensor]:
+        return {name: self.weight.new_tensor(array) for name, array in weights.items()}
+
+
+def initial_weights(inputs: int, params: GCN, rng: np.random.Generator) -> dict[str, Floats]:
+    """Inputs start near zero and attention near even, so that a network holds little but what it has learnt."""
+    width = params.width
+    weights = {"input": rng.normal(0, 0.001, (inputs, width)), "output": rng.normal(0, width**-0.5, width)}
+    weights["bias"] = np.zeros(1)
+    for i in range(params.layers):
+        weights[f"{i}.message"] = rng.normal(0, width**-0.5, (width, width))
+        weights[f"{i}.bias"] = np.zeros(width)
+        if isinstance(params, GAT):
+            weights[f"{i}.attention"] = rng.normal(0, 0.02, (params.heads, width // params.heads))
+            if params.layer == "gat":
+                weights[f"{i}.query"] = rng.normal(0, 0.02, weights[f"{i}.attention"].shape)
+            else:
+                weights[f"{i}.query"] = rng.normal(0, width**-0.5, (width, width))
+    return weights
+
+
+def convolve(layer: str, weights: Weights, i: int, x: Tensor, graph: Tensors) -> tuple[Tensor, Tensor]:
+    """Layer i's output, and each edge's coefficient. An edge's weight scales its message after attention."""
+    edges, messages = graph.edges, (x @ weights[f"{i}.message"])[:, None]
+    if layer == "gcn":
+        coefficients = graph.normalised
+    else:
+        attention, query = weights[f"{i}.attention"], weights[f"{i}.query"]
+        messages = messages.view(len(x), *attention.shape)
+        if layer == "gat":
+            ends = ((messages * each).sum(-1, keepdim=True) for each in (attention, query))
+            logits = functional.leaky_relu(edges.add_ends(*ends), SLOPE)
+        else:
+            joint = functional.leaky_relu(edges.add_ends(messages, (x @ query).view_as(messages)), SLOPE)
+            logits = (joint * attention).sum(-1, keepdim=True)
+        coefficients = edges.softmax(logits) * graph.weight
+    return edges.propagate(messages, coefficients).flatten(1) + weights[f"{i}.bias"], coefficients
+
+
+def forward(layer: str, weights: Weights, graph: Tensors) -> tuple[Tensor, Tensor]:
+    """Each sample's log odds or log hazard, and the last layer's coefficients.
+
+    Each layer adds to a node's vector: on a dense graph, replacing it would make all nodes alike.
+    """
+    x = _multiply(graph.inputs, weights["input"])
+    for i in range(sum(name.endswith(".message") for name in weights)):
+        update, coefficients = convolve(layer, weights, i, x, graph)
+        x = x + functional.elu(update)
+    return _multiply(graph.readout, x) @ weights["output"] + weights["bias"], coefficients
+
+
+def _multiply(rows: tuple[Tensor, Tensor, Tensor], dense: Tensor) -> Tensor:
+    """A sparse matrix, given by its rows, times a dense one."""
+    indices, offsets, values = rows
+    return functional.embedding_bag(
+        indices, dense, offsets, mode="sum", per_sample_weights=values, include_last_offset=True
+    )

@@ -1,0 +1,134 @@
+"""EGNF's network: each gene's clusters of samples, joined to other genes' where they share samples.
+
+A `cluster` node's features are its median (as a z-score), its share of the samples and the inverse of its depth. Edges
+are `shares` (weighted by the count), `cluster_of` (to its column's node) and, by class, `class` (to an outcome node).
+"""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from pydantic import Field, model_validator
+from scipy import sparse
+
+from kgcore import Bools, Context, Floats, Graph, InputError, Ints, Label, Markers, Result, Settings, Task
+
+from .median_tree import median_tree
+
+BLOCK_CELLS = 4_000_000
+MOST_EDGES = 30_000_000
+"""About 2 GB while the graph is put together."""
+
+
+class Params(Settings):
+    by_class: bool = False
+    """Grow each class its own trees. Such a network serves gene selection only: it cannot place a new sample."""
+    paired: bool = False
+    """With `by_class`, grow one tree for each gene on the ratio of each patient's two classes."""
+    share: float = Field(0.1, gt=0, le=1)
+    """The share of each tree's clusters that become nodes: those with the most extreme median."""
+    cut: int | None = Field(None, ge=2)
+    """Cut each tree into this many clusters and keep them all, in place of the extreme ones."""
+    min_shared: int | None = Field(None, ge=1)
+    """The samples that two clusters must share. By default a third of the root of their number, and at least 2."""
+
+    @model_validator(mode="after")
+    def _pairs_need_classes(self) -> Self:
+        if self.paired and not self.by_class:
+            raise ValueError("paired ratios compare the classes, so they need by_class = true.")
+        return self
+
+
+def run(graph: Graph, task: Task, params: Params, context: Context) -> Result:
+    task = task.select(column.name for column in task.columns if column.kind == "numeric")
+    if not task.columns or not len(task):
+        raise InputError("expression-clusters needs numeric columns, such as expression, and the data has none.")
+    if not params.by_class:
+        network, clusters = _network(task.values, task, params)
+        state = {"network": network, "clusters": clusters}
+        return replace(apply(state, task, context), state=state)
+    if not isinstance(task.outcome, Label):
+        raise InputError("expression-clusters with by_class = true needs a two-class outcome: [outcome] label.")
+    positive = task.outcome.event
+    if params.paired:
+        return Result(graph=_network(_paired_ratios(task, positive), task, params, " (ratio)")[0])
+    parts = []
+    for rows, node, name in zip(
+        (~positive, positive), ("outcome:bad", "outcome:good"), task.outcome.names, strict=True
+    ):
+        network, clusters = _network(task.values[rows], task, params, f" ({name})")
+        ends = np.arange(len(clusters)), np.full(len(clusters), len(clusters))
+        types = ["cluster"] * len(clusters) + ["outcome"]
+        parts += [network, Graph.from_edges([*clusters.names, node], types, *ends, 1.0, "class")]
+    return Result(graph=Graph.union(parts))
+
+
+def apply(state: Mapping[str, Any], task: Task, context: Context) -> Result:
+    """New samples in the training trees."""
+    if not state:
+        return Result()
+    membership = sparse.csr_array(state["clusters"].evaluate(task)[0])
+    membership.resize((len(task), len(state["network"].nodes)))
+    return Result(graph=replace(state["network"], membership=membership))
+
+
+def _paired_ratios(task: Task, positive: Bools) -> Floats:
+    """Patients × genes: the positive class over the negative, each rescaled to lie between 1 and 2."""
+    classes = [pd.DataFrame(task.values[rows]).groupby(task.patients[rows]).mean() for rows in (positive, ~positive)]
+    both = classes[0].index.intersection(classes[1].index)
+    if len(both) < 3:
+        raise InputError(
+            f"Paired ratios need patients with a sample of each class, and there are {len(both)}. "
+            "Name the patient column in [cohort] patient, or leave out paired = true."
+        )
+    top, bottom = (1 + (x - x.min()) / (x.max() - x.min()).replace(0, 1) for x in (c.loc[both] for c in classes))
+    return np.asarray(top / bottom)
+
+
+def _network(values: Floats, task: Task, params: Params, suffix: str = "") -> tuple[Graph, Markers]:
+    """The network of the clusters in some rows of values, and those clusters, which are its first nodes."""
+    rules, features, genes = [], [np.empty((0, 3))], []
+    for gene, column in enumerate(task.columns):
+        measured = values[~np.isnan(values[:, gene]), gene].astype(float)
+        if not len(measured) or measured.min() == measured.max():
+            continue
+        tree = median_tree(measured, params.cut)
+        z = (tree.median - measured.mean()) / measured.std()
+        if params.cut is None:
+            count = max(1, round(params.share * len(z)))
+            extreme = np.sort(np.lexsort((-tree.size, -np.abs(z).round(9)))[:count])
+            tree, z = tree.take(extreme), z[extreme]
+        features.append(np.column_stack([z, tree.size / len(measured), 1 / tree.depth]))
+        genes += [gene] * len(z)
+        for number, (low, high) in enumerate(zip(tree.low.tolist(), tree.high.tolist(), strict=True), 1):
+            rules.append((f"{column.name} #{number}: {low:.4g} to {high:.4g}{suffix}", column.name, low, high))
+    clusters, owner = Markers.of(rules), np.array(genes, int)
+    holds = (clusters.low[0] < values[:, owner]) & (values[:, owner] <= clusters.high[0])
+    source, target, shared = _shared(holds, owner, params.min_shared or max(2, round(len(values) ** 0.5 / 3)))
+    nodes = np.concatenate([clusters.names, task.names.to_numpy(str)])
+    types = ["cluster"] * len(owner) + ["gene" if c.gene == c.name else "feature" for c in task.columns]
+    joined = Graph.from_edges(nodes, types, source, target, shared, "shares")
+    owned = Graph.from_edges(nodes, types, np.arange(len(owner)), len(owner) + owner, 1.0, "cluster_of")
+    described = np.vstack([*features, np.zeros((len(task.columns), 3))])
+    return replace(Graph.union([joined, owned]), features=described), clusters
+
+
+def _shared(holds: Bools, owner: Ints, fewest: int) -> tuple[Ints, Ints, Floats]:
+    """Pairs of clusters of different genes that share enough samples, and how many."""
+    large = np.flatnonzero(holds.sum(axis=0) >= fewest).astype(np.int32)
+    members, gene = holds[:, large].T.astype(np.float32), owner[large]
+    found, total = [(large[:0], large[:0], np.empty(0, np.float32))], 0
+    height = max(1, BLOCK_CELLS // max(len(large), 1))
+    for start in range(0, len(large), height):
+        counts = members[start : start + height] @ members[start:].T
+        row, column = np.nonzero((counts >= fewest) & (gene[start : start + height, None] < gene[start:]))
+        found.append((large[start + row], large[start + column], counts[row, column]))
+        if (total := total + len(row)) > MOST_EDGES:
+            raise InputError(
+                f"expression-clusters: {len(np.unique(owner))} genes give more than {MOST_EDGES:,} edges. Raise "
+                f"min_shared (it is {fewest}), or select genes first, as differential-expression does."
+            )
+    source, target, shared = (np.concatenate(part) for part in zip(*found, strict=True))
+    return source, target, shared

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ..stats import RiskSets, design, regress, signed_root
+from ..stats import RiskSets, design, deviance, regress
 from .arrays import Bools, Floats, Ints
 
 
@@ -45,16 +45,18 @@ class Outcome(ABC):
         It is the signed root of the deviance, positive where the ones have more events than `expected`.
         """
         tallies = self.tallies(self.expected() if expected is None else expected)
-        return self.contrast(tallies @ (groups == 1), tallies @ ~np.isnan(groups))
+        inside, measured = tallies @ (groups == 1), tallies @ ~np.isnan(groups)
+        excess = inside[0] * measured[1] - inside[1] * measured[0]
+        return np.copysign(np.sqrt(np.maximum(self.deviance(inside, measured), 0)), excess)
 
     def tallies(self, expected: Floats) -> Floats:
-        """The tallies × samples matrix whose sums over a group are all that `contrast` needs."""
+        """The tallies × samples matrix whose sums are all that `deviance` needs. Events and expected events lead."""
         return np.array([self.event, expected])
 
     @staticmethod
-    def contrast(inside: Floats, measured: Floats) -> Floats:
-        """The z-score from the tallies of a group, and of all who could have been in it."""
-        return signed_root(inside[0], inside[1], measured[0], measured[1])
+    def deviance(inside: Floats, measured: Floats) -> Floats:
+        """From the tallies of a group, and of all who could have been in it."""
+        return deviance(inside[0], inside[1], measured[0], measured[1])
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,8 +87,7 @@ class Label(Outcome):
         return np.array([self.event, expected, np.ones(len(expected))])
 
     @staticmethod
-    def contrast(inside: Floats, measured: Floats) -> Floats:
+    def deviance(inside: Floats, measured: Floats) -> Floats:
         """The binomial deviance is the Poisson deviance of the positives plus that of the negatives."""
-        positives = signed_root(inside[0], inside[1], measured[0], measured[1])
-        negatives = signed_root(*(sums[2] - sums[k] for sums in (inside, measured) for k in (0, 1)))
-        return np.copysign(np.hypot(positives, negatives), positives - negatives)
+        negatives = (sums[2] - sums[k] for sums in (inside, measured) for k in (0, 1))
+        return Outcome.deviance(inside, measured) + deviance(*negatives)

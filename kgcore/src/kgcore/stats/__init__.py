@@ -1,8 +1,8 @@
 """Outcome statistics that agree with R."""
 
-from .concordance import concordance
+from .concordance import concordance, concordant_pairs
 from .covariates import design
-from .deviance import signed_root
+from .deviance import deviance, interaction_deviance
 from .effects import effects, interactions
 from .kaplan_meier import Curve, kaplan_meier, median_survival
 from .logrank import LogRank, logrank, logrank_each
@@ -18,10 +18,13 @@ __all__ = [
     "RiskSets",
     "benjamini_hochberg",
     "concordance",
+    "concordant_pairs",
     "cox",
     "design",
+    "deviance",
     "effects",
     "holm",
+    "interaction_deviance",
     "interactions",
     "kaplan_meier",
     "logistic",
@@ -30,5 +33,4 @@ __all__ = [
     "median_survival",
     "proportional_hazards",
     "regress",
-    "signed_root",
 ]

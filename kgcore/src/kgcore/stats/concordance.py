@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ..contracts.arrays import Ints
+from ..contracts.arrays import Floats, Ints
 from .risk_sets import RiskSets
 
 if TYPE_CHECKING:
@@ -22,23 +22,36 @@ def concordance(outcome: Outcome, risk: ArrayLike, strata: NDArray[Any] | None =
     """
     risk = np.asarray(risk, float)
     known = ~np.isnan(risk)
-    sets = RiskSets(outcome.take(known), None if strata is None else strata[known])
-    rank = np.unique(risk[known], return_inverse=True)[1][sets.order]
-    own, pairs = rank[sets.events], int((sets.waiting - sets.after).sum())
-    wins = _wins(rank, sets.after, sets.end, own)
+    concordant, comparable = concordant_pairs(
+        outcome.take(known), risk[known], None if strata is None else strata[known]
+    )
+    return float(concordant.sum() / comparable.sum()) if comparable.any() else np.nan
+
+
+def concordant_pairs(outcome: Outcome, risk: Floats, strata: NDArray[Any] | None = None) -> tuple[Floats, Floats]:
+    """For each sample, the concordant pairs that it is in (ties counting half), and the comparable ones."""
+    sets = RiskSets(outcome, strata)
+    rank = np.unique(risk, return_inverse=True)[1][sets.order]
+    own, stop = rank[sets.events], sets.stop.copy()
+    stop[sets.events] = sets.first_tie
+    start = np.minimum(sets.start, stop)
+    comparable = (stop - start).astype(float)
+    concordant = comparable - _below(own, start, stop, rank)
+    comparable[sets.events] += sets.waiting - sets.after
+    concordant[sets.events] += _below(rank, sets.after, sets.end, own)
     if sets.entry_order is not None:
-        wins -= _wins(rank[sets.entry_order], sets.waiting, sets.end, own)
-    return wins / pairs if pairs else np.nan
+        concordant[sets.events] -= _below(rank[sets.entry_order], sets.waiting, sets.end, own)
+    return sets.restore(concordant), sets.restore(comparable)
 
 
-def _wins(ranks: Ints, start: Ints, stop: Ints, own: Ints) -> float:
-    """How many of `ranks[start:stop]` lie below `own`, ties counting half, summed over queries: a wavelet matrix."""
-    wins = 0
-    for bit in reversed(range(int(ranks.max(initial=0)).bit_length())):
+def _below(ranks: Ints, start: Ints, stop: Ints, own: Ints) -> Floats:
+    """How many of `ranks[start:stop]` lie below `own`, ties counting half: a wavelet matrix."""
+    below = np.zeros(len(own))
+    for bit in reversed(range(int(max(ranks.max(initial=0), own.max(initial=0))).bit_length())):
         low, high = ranks >> bit & 1 == 0, own >> bit & 1 == 1
         lows = np.append(0, np.cumsum(low))
         before, until = lows[start], lows[stop]
-        wins += int((until - before) @ high)
+        below += (until - before) * high
         start, stop = np.where(high, lows[-1] + start - before, before), np.where(high, lows[-1] + stop - until, until)
         ranks = np.concatenate([ranks[low], ranks[~low]])
-    return wins + int((stop - start).sum()) / 2
+    return below + (stop - start) / 2

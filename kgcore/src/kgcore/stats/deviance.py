@@ -1,21 +1,47 @@
-"""The statistic of the search: observed against expected events, inside and outside a group."""
+"""The statistics of the search: observed against expected events. They keep the precision of their arguments."""
 
-from typing import Any
+from collections.abc import Iterable
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..contracts.arrays import Floats
 
 TINY = 1e-9
 
 
-def signed_root(
-    observed: NDArray[Any], expected: NDArray[Any], all_observed: NDArray[Any], all_expected: NDArray[Any]
-) -> Floats:
-    """The signed root of the Poisson deviance of a group and the rest, expected events rescaled to those observed."""
+def deviance(observed: Floats, expected: Floats, all_observed: Floats, all_expected: Floats) -> Floats:
+    """The Poisson deviance of a group and the rest, with expected events rescaled to those observed in both."""
     expected = expected * (all_observed / np.maximum(all_expected, TINY))
-    half = 0.0
-    for seen, due in ((observed, expected), (all_observed - observed, all_observed - expected)):
-        half = half + seen * np.log(np.maximum(seen, TINY) / np.maximum(due, TINY))
-    return np.copysign(np.sqrt(2 * np.maximum(half, 0)), observed - expected)
+    return _poisson([(observed, expected), (all_observed - observed, all_observed - expected)])
+
+
+def interaction_deviance(observed: Floats, expected: Floats) -> tuple[Floats, Floats]:
+    """The deviance of 2 × 2 Poisson tables from main effects and an offset, and the first cell's excess of events.
+
+    The cells come first, row by row. Fitted cells keep the observed margins and take the expected cells'
+    cross-product ratio, which is a quadratic equation in the first.
+    """
+    a, b, c, d = observed
+    along, across = np.maximum(expected[0] * expected[3], TINY), np.maximum(expected[1] * expected[2], TINY)
+    share = along / (along + across)
+    margins = share * (a + b) * (a + c)
+    linear = d - a + share * (3 * a + b + c - d)
+    root = np.sqrt(np.maximum(linear**2 + 4 * (1 - 2 * share) * margins, 0))
+    excess = a - 2 * margins / np.maximum(linear + root, TINY)
+    return _poisson([(a, a - excess), (b, b + excess), (c, c + excess), (d, d - excess)]), excess
+
+
+def _poisson(cells: Iterable[tuple[Floats, Floats]]) -> Floats:
+    """Twice the sum of O log(O / E). It works in place, being most of the cost of a permutation."""
+    terms = []
+    for observed, expected in cells:
+        term = np.maximum(observed, TINY)
+        term /= np.maximum(expected, TINY)
+        np.log(term, out=term)
+        term *= observed
+        terms.append(term)
+    total = terms.pop()
+    for term in terms:
+        total += term
+    total += total
+    return total

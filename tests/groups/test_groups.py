@@ -175,3 +175,14 @@ def test_one_group_has_no_test():
     task.values[:, 0] = 0
     run = assess(task)
     assert run.metrics["thirds"]["group_p"] is None and run.tables["groups"]["n"].tolist() == [40]
+
+
+def test_a_treatment_that_helps_one_group_is_shown_there():
+    treated = np.arange(900) % 2 == 0
+    task = replace(simulate(900, 2, 0, effect=lambda x: -1.2 * treated * (x[:, 0] > 0.5)), treatment=treated)
+    table, own = assess(task).tables["groups"], task.values[:, 0] > 0.5
+    frame = pd.DataFrame({"t": task.outcome.time, "e": task.outcome.event, "x": treated})[own]
+    assert table["treatment_effect"].iloc[2] == pytest.approx(
+        CoxPHFitter().fit(frame, "t", "e").hazard_ratios_["x"], rel=1e-3
+    )
+    assert table["interaction_q"].iloc[2] < 0.001 and (table["treatment_effect_high"].iloc[:2] > 1).all()

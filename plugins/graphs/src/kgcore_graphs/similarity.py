@@ -33,7 +33,7 @@ class Params(Settings):
 
 def run(graph: Graph, task: Task, params: Params, context: Context) -> Graph:
     # Ties are common between 0/1 profiles, and ids follow time and site, so position must not settle them.
-    order = context.rng.permutation(len(task))
+    order: Ints = context.rng.permutation(len(task))
     count = min(params.neighbours, max(len(task) // 5, 1), len(task) - 1)
     if count < 1:
         source = target = order[:0]

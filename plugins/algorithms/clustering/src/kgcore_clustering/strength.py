@@ -37,7 +37,7 @@ def choose_k(
     patient = pd.factorize(patients)[0]
     count = patient.max() + 1
     tried = np.arange(2, max(2, min(params.max_k, count // PATIENTS_PER_GROUP)) + 1)
-    if count < 4:
+    if count < 4 or np.allclose(points, points[0], rtol=1e-9, atol=0):
         return 1, Result()
     strength = np.zeros(len(tried))
     for _ in range(SPLITS):

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import chdtrc
 
-from kgcore import Floats, Ints, Survival
-from kgcore.stats import benjamini_hochberg, effects, logrank, median_survival
+from kgcore import Bools, Floats, Ints, Survival
+from kgcore.stats import benjamini_hochberg, effects, interactions, logrank, median_survival
 
 from .score import Sample, overall_p
 
@@ -32,6 +32,9 @@ class Rules:
 
     def corrected(self, p: float) -> float:
         return float(np.minimum(p * self.subgroups, 1))
+
+    def fdr(self, p: pd.Series) -> Floats:
+        return np.minimum(benjamini_hochberg(p.to_numpy(float)) * self.subgroups, 1)
 
 
 def omnibus(sample: Sample, groups: Ints, rules: Rules) -> dict[str, float]:
@@ -67,7 +70,15 @@ def against_rest(sample: Sample, groups: Ints, rules: Rules) -> pd.DataFrame:
             weighted = logrank(outcome, coded, sample.strata, *rules.weights)
             tests["p_fleming_harrington"] = _each_p(weighted.u, weighted.v)[: len(labels)]
         table = table.join(tests[compared])
-    return table.reindex(columns=COLUMNS)
+    table = table.reindex(columns=COLUMNS)
+    return table if sample.treated is None else table.join(_treatment(sample, sample.treated, member))
+
+
+def _treatment(sample: Sample, treated: Bools, member: Bools) -> pd.DataFrame:
+    """The treatment's effect inside each group, and the test that it differs from the effect in the rest."""
+    inside = effects(sample.outcome, np.where(member, treated[:, None], np.nan), sample.blocks, sample.covariates)
+    differs = interactions(sample.outcome, member, treated, sample.blocks, sample.covariates)
+    return inside[["effect", "effect_low", "effect_high"]].add_prefix("treatment_").assign(interaction_p=differs["p"])
 
 
 def called(table: pd.DataFrame, sample: Sample, rules: Rules, ranks: int = 0) -> pd.DataFrame:
@@ -75,7 +86,9 @@ def called(table: pd.DataFrame, sample: Sample, rules: Rules, ranks: int = 0) ->
 
     Where the groups are so many held-out `ranks`, one that fares against its rank gets no call.
     """
-    q = np.minimum(benjamini_hochberg(table["p"].to_numpy(float)) * rules.subgroups, 1)
+    q = rules.fdr(table["p"])
+    if "interaction_p" in table:
+        table = table.assign(interaction_q=rules.fdr(table["interaction_p"]))
     good = (table["effect"] > 1) == (sample.outcome.kind == "label")
     upset = (ranks > 0) & np.where(good, table["group"] > (ranks + 1) / 2, table["group"] < (ranks + 1) / 2)
     call = np.where((q <= 0.05) & table["effect"].notna() & ~upset, np.where(good, "beneficial", "non-beneficial"), "")

@@ -17,24 +17,29 @@ class Sample:
     """The outcomes of some samples, with everything that a test of them allows for."""
 
     outcome: Outcome
-    strata: Ints
+    blocks: Ints
+    """The user's strata and, for held-out samples, the fold."""
+    treated: Bools | None
     covariates: Floats | None
     patients: Ints
 
     @classmethod
     def of(cls, task: Task, outcome: Outcome) -> "Sample":
-        """The arm is a stratum, so that a group is not credited with the treatment that its patients got."""
-        sample = cls(outcome, np.zeros(len(task), int), design(task.covariates), pd.factorize(task.patients)[0])
-        for factor in (task.strata, task.treatment):
-            sample = sample if factor is None else sample.stratified(pd.factorize(factor)[0])
-        return sample
+        blocks = np.zeros(len(task), int) if task.strata is None else pd.factorize(task.strata)[0]
+        return cls(outcome, blocks, task.treatment, design(task.covariates), pd.factorize(task.patients)[0])
 
     def take(self, rows: Ints | Bools) -> "Sample":
+        treated = None if self.treated is None else self.treated[rows]
         covariates = None if self.covariates is None else self.covariates[rows]
-        return Sample(self.outcome.take(rows), self.strata[rows], covariates, self.patients[rows])
+        return Sample(self.outcome.take(rows), self.blocks[rows], treated, covariates, self.patients[rows])
 
     def stratified(self, factor: Ints) -> "Sample":
-        return replace(self, strata=pd.factorize(factor * (self.strata.max(initial=0) + 1) + self.strata)[0])
+        return replace(self, blocks=factor * (self.blocks.max(initial=0) + 1) + self.blocks)
+
+    @cached_property
+    def strata(self) -> Ints:
+        """The arm is one too, so that a group is not credited with the treatment that its patients got."""
+        return np.asarray(pd.factorize(self.blocks if self.treated is None else 2 * self.blocks + self.treated)[0])
 
     @cached_property
     def repeated(self) -> bool:
@@ -93,7 +98,7 @@ def trend_p(sample: Sample, place: Floats) -> float:
         return np.nan
     u, v = sample.take(known).score(group)
     variance = places @ v @ places
-    return float(chdtrc(1, max(places @ u, 0) ** 2 / variance)) if variance > 1e-9 else np.nan
+    return float(chdtrc(1, np.maximum(places @ u, 0) ** 2 / variance)) if variance > 1e-9 else np.nan
 
 
 def _sums(values: Floats, by: Ints) -> Floats:

@@ -7,7 +7,7 @@ import pytest
 
 from kgcore import Column, Config, Graph, InputError, Survival, analyse, apply_run
 from kgcore.stats import concordance, kaplan_meier
-from kgcore.testing import simulate
+from kgcore.testing import conformance, simulate
 
 QUIET = {"assessors": [], "reporters": [], "graphml": True}
 
@@ -137,3 +137,6 @@ def test_a_gene_is_not_the_patient_of_the_same_id():
     assert pd.Series(weights(run.graphs["louvain.own-graph"], "0")).tolist() == [0] + [1] * 19
     with pytest.raises(InputError, match="same ids"):
         run_own(replace(simulate(20), priors={"graph": graph}))
+
+
+test_own_graph_conforms = conformance("own-graph", task=own(simulate(60, 0, 6)))

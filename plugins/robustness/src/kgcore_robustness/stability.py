@@ -11,7 +11,8 @@ from kgcore import Evidence, Settings, Study
 from .group_stability import agreement
 from .score_stability import permutation_test, spread
 
-UNSTABLE = 0.5
+UNSTABLE = 0.75
+"""Subsamples share most of their patients, so groups of pure noise can reach an adjusted Rand index of 0.7."""
 
 
 class Params(Settings):
@@ -30,7 +31,11 @@ def run(study: Study, params: Params) -> Evidence:
     for name, result in study.results.items():
         if result.scores is not None:
             nodes += [table.add_prefix(f"{name}_") for table in _scores(study, name, result.scores, params)]
-        if result.groups is not None and (refits := study.resampled(name, "groups", role)):
+        if (
+            result.groups is not None
+            and result.groups.nunique() > 1
+            and (refits := study.resampled(name, "groups", role))
+        ):
             ari, patients[f"{name}_confidence"] = agreement(study.task, result.groups.to_numpy(), refits)
             metrics[name].update(stability=ari.mean(), stability_sd=ari.std(), stability_draws=len(ari))
             if ari.mean() < UNSTABLE:

@@ -1,36 +1,220 @@
 """The config tables that describe the data."""
 
-from typing import Any
+import re
+from typing import Annotated, Any, Literal, Self, TypeVar
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from ..settings import Settings
 
+T = TypeVar("T")
+Several = Annotated[list[T], BeforeValidator(lambda given: given if isinstance(given, list | tuple) else [given])]
+"""A list, which may be written as its only item."""
+Value = str | bool | int | float
 
-class Data(Settings):
-    """One file or study folder."""
+
+class Range(Settings):
+    """Numbers between two bounds, both included."""
+
+    min: float | None = None
+    """The lowest value."""
+    max: float | None = None
+    """The highest value."""
+
+
+Filter = dict[str, Range | Several[Value]]
+
+
+class File(Settings):
+    """The keys that data and priors share."""
 
     path: str = ""
     """Relative to the config file. `${NAME}` is an environment variable."""
+    format: str | None = None
+    """The reader; by default the first that recognises the file."""
+    sheet: str | None = None
+    """The sheet of a workbook, or the layer of an AnnData file."""
+    encoding: str = "utf-8"
+    """The text encoding, such as `cp1252` or `utf-16`."""
+    decimal: Literal[".", ","] | None = None
+    """The decimal mark, for a file that leaves it in doubt."""
+    missing: Several[Value] = []
+    """Further values that mean "not measured", such as `-999`."""
+    genes: str | None = None
+    """A table that maps Entrez, Ensembl, probe or protein ids and aliases to gene symbols."""
+    keep: Filter = {}
+    """Column → the values, or `{ min, max }`, of the rows of this file that count."""
+
+
+class Data(File):
+    """One file or study folder."""
+
     frame: Any = Field(None, exclude=True)
     """From Python, a DataFrame in place of `path`."""
     id: str | None = None
-    """The column of patient or sample ids."""
+    """The column of patient or sample ids; not needed for formats that define it."""
+    id_pattern: str | None = None
+    """A regular expression for the part of each id to use, such as `^.{12}` for the patient in a TCGA barcode."""
+    on: str | None = None
+    """The column of another table that holds this file's ids; by default the one that matches best."""
+    cohort: str | None = None
+    """Files of one cohort are joined, and cohorts are stacked. A file with no cohort serves them all."""
+    columns: list[str] | None = None
+    """The features to take, `*` standing for any text; by default all that are safe. In a study, the clinical ones."""
+    include: list[str] = []
+    """Columns to take although they look like an endpoint, id, date or free text."""
+    exclude: list[str] = []
+    """Features to leave out, `*` standing for any text."""
+    categorical: list[str] = []
+    """Columns whose numbers are codes."""
+    rename: dict[str, str] = {}
+    """Old name → new name. The rest of the config uses the new one."""
+    suffix: str | None = None
+    """Added to each feature's name: `exp` turns `TP53` into `TP53_exp`."""
+    modality: str | None = None
+    """`clinical`, `expression`, `mutation`, `cna` or a word of your own; by default told from names and values."""
+    scale: Literal["linear", "log", "counts"] | None = None
+    """What the measurements are; by default told from their range."""
+    samples: Literal["rows", "columns"] | None = None
+    """Which way a matrix lies; by default told from its ids."""
+    gene: str | None = None
+    """The gene column of a matrix or of a table of mutations."""
+    effect: str | None = None
+    """The column of a table of mutations that tells silent variants from the rest."""
+    tested: Literal["all"] | Filter | None = None
+    """Who was sequenced: `"all"`, or clinical column → values. By default a study's case list, or anyone with a row."""
+    panel: str | None = None
+    """The clinical column that names each sample's gene panel."""
+    panels: Several[str] = []
+    """Gene panel files, or folders of them."""
+    profiles: list[str] | None = None
+    """The `stable_id`s of the profiles to take from a study; by default mutations, copy number and one of mRNA."""
+
+    @model_validator(mode="after")
+    def _has_a_source(self) -> Self:
+        if not self.path and self.frame is None:
+            raise ValueError("give the file's path.")
+        return self
+
+    @field_validator("id_pattern")
+    @classmethod
+    def _compiles(cls, pattern: str | None) -> str | None:
+        return _checked(pattern)
+
+
+class Interval(Settings):
+    """The time between two columns of numbers, or the days between two columns of dates."""
+
+    model_config = {**Settings.model_config, "populate_by_name": True}
+
+    start: str = Field(alias="from")
+    """The earlier column."""
+    to: Several[str]
+    """The later column; of several, the first that is filled."""
 
 
 class OutcomeSettings(Settings):
-    """What happened to the patients."""
+    """What happened to the patients. Give `time` and `event`, or `label`."""
+
+    time: Interval | Several[str] | None = None
+    """The column of follow-up times (of several, the first that is filled), or `{ from, to }`."""
+    event: str | None = None
+    """The column that tells events from censorings."""
+    event_values: Several[Value] = []
+    """The values that mean an event; needed unless they are plain, such as `1`, `1:DECEASED` or `Dead`."""
+    censored_values: Several[Value] = []
+    """The values that mean a censoring; by default the rest. Patients with neither are left out."""
+    entry: Interval | Several[str] | None = None
+    """When each patient came under observation, on the scale of `time`."""
+    date_format: str | None = None
+    """How dates are written, such as `%d/%m/%Y`; by default year-month-day."""
+    label: str | None = None
+    """The column of a two-class outcome."""
+    positive: Several[Value] = []
+    """The values of the positive class."""
+    negative: Several[Value] = []
+    """The values of the negative class; by default the rest. Patients with neither are left out."""
+    treatment: str | None = None
+    """The column of trial arms. With it, markers are tested for changing the treatment's effect."""
+    control: Several[Value] = []
+    """The control arm."""
+    treated: Several[Value] = []
+    """The experimental arm; needed where there are more than two."""
+    adjust: Several[str] = []
+    """Covariates. Patients who lack one are left out."""
+    strata: Several[str] = []
+    """Columns to stratify every test by. Patients who lack one are left out."""
+
+    @model_validator(mode="after")
+    def _is_one_kind(self) -> Self:
+        survival = self.time or self.event or self.entry or self.event_values or self.censored_values
+        if self.label and survival:
+            raise ValueError("give either time and event, or label.")
+        if not self.label and not (self.time and self.event):
+            raise ValueError("give both time and event, or label.")
+        if not self.label and (self.positive or self.negative):
+            raise ValueError("positive and negative belong to a label. With an event, write event_values.")
+        if not self.treatment and (self.control or self.treated):
+            raise ValueError("give treatment, the column that holds the arms.")
+        return self
+
+    @property
+    def columns(self) -> list[str]:
+        """The columns that hold the outcome itself."""
+        times = [[span.start, *span.to] if isinstance(span, Interval) else span for span in (self.time, self.entry)]
+        return [name for name in (*(times[0] or ()), *(times[1] or ()), self.event, self.label) if name]
 
 
 class CohortSettings(Settings):
     """Who is analysed."""
 
+    keep: Filter = {}
+    """Column → the values, or `{ min, max }`, of the samples to keep. A sample must pass every column."""
+    drop: Filter = {}
+    """Column → the values, or `{ min, max }`, of the samples to leave out."""
+    split_by: Several[str] = []
+    """Columns whose subgroups are analysed apart, with p-values corrected across them."""
+    patient: str | None = None
+    """The column that gives each sample's patient; by default one with a name such as `patient_id`."""
+    patient_pattern: str | None = None
+    """A regular expression for the part of that column, or else of the sample id, that is the patient."""
+    choose_by: Several[str] = []
+    """Of a patient's samples, take the lowest in these columns (`-NAME`: highest); then most assays, then lowest id."""
+    batch: str | None = None
+    """The column of technical batches."""
+    distinct_ids: bool = False
+    """Equal ids in two cohorts, such as 1, 2, 3, are different people."""
 
-class Prior(Settings):
+    @field_validator("patient_pattern")
+    @classmethod
+    def _compiles(cls, pattern: str | None) -> str | None:
+        return _checked(pattern)
+
+
+class Prior(File):
     """A network or a collection of gene sets."""
 
-    path: str = ""
     graph: Any = Field(None, exclude=True)
     """From Python, a networkx graph or a Graph in place of `path`."""
     name: str | None = None
     """What steps call it; by default the file's name without its endings."""
+    source: str | None = None
+    """The column of an edge list's first ends; by default told from the header."""
+    target: str | None = None
+    """The column of its second ends."""
+    weight: str | None = None
+    """The column of its weights."""
+
+    @model_validator(mode="after")
+    def _has_a_source(self) -> Self:
+        if not self.path and self.graph is None:
+            raise ValueError("give the file's path.")
+        return self
+
+
+def _checked(pattern: str | None) -> str | None:
+    try:
+        re.compile(pattern or "")
+    except re.error as error:
+        raise ValueError(f"not a regular expression ({error}).") from None
+    return pattern

@@ -1,0 +1,186 @@
+"""Joining one cohort's tables by id, so that all of them have the same rows."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from ..config import Config
+from ..contracts.arrays import Bools, Ints
+from ..errors import InputError
+from ..reading import Data, Table, as_text, find_column, fold, matching, patient_column
+from ..reading.cells import part_of
+from .sources import Entry
+
+FAIR_SHARE = 0.5
+"""A join must match this share of the smaller side."""
+
+
+def join(entries: Sequence[Entry], config: Config, applying: bool) -> tuple[pd.DataFrame, list[Entry]]:
+    """The `sample` and `patient` of each row of the leading table, and every table with those rows."""
+    outcome = set(map(fold, config.outcome.columns if config.outcome else ()))
+
+    def leads(entry: Entry) -> tuple[bool, ...]:
+        table = entry[1]
+        maps = table.patients is not None or _patient_column(table, config) is not None
+        return (
+            maps,
+            not outcome.isdisjoint(map(fold, table.clinical)),
+            table.clinical.shape[1] > 0,
+            not table.calls_only,
+        )
+
+    leader = max(entries, key=leads)
+    rows, first = _leading(leader[1], config)
+    keys = {first.id_name: pd.Series(first.clinical.index), "the patients": rows["patient"]}
+    joined = []
+    for entry in sorted(entries, key=lambda entry: (entry is not leader, entry[1].clinical.shape[1] == 0)):
+        data, table = entry
+        if entry is leader:
+            position, table = np.arange(len(rows)), first
+        else:
+            table = _unique(table)
+            position = _positions(data, table, keys, first.name, applying)
+        table = _take(table, position)
+        keys |= {
+            name: cells for name, cells in table.clinical.items() if name not in keys and _may_be_key(cells, config)
+        }
+        joined.append((data, table, position >= 0))
+    clinical = {name: cells for _, table, _ in joined[::-1] for name, cells in _wanted(table, entries).items()}
+    return rows, [(data, _tested(data, table, found, clinical)) for data, table, found in joined]
+
+
+def _wanted(table: Table, entries: Sequence[Entry]) -> pd.DataFrame:
+    needed = any(data.panel or isinstance(data.tested, dict) for data, _ in entries)
+    return table.clinical if needed else table.clinical.iloc[:, :0]
+
+
+def _may_be_key(cells: pd.Series, config: Config) -> bool:
+    return cells.dtype == object or any(data.on and fold(data.on) == fold(str(cells.name)) for data in config.data)
+
+
+def _patient_column(table: Table, config: Config) -> str | None:
+    if config.cohort.patient is None:
+        return patient_column(table.clinical.columns[table.clinical.dtypes == object])
+    return next((name for name in table.clinical if fold(name) == fold(config.cohort.patient)), None)
+
+
+def _leading(table: Table, config: Config) -> tuple[pd.DataFrame, Table]:
+    """Rows that share an id are samples of one patient. They are numbered by content, never by place in the file."""
+    ids = pd.Series(table.clinical.index, dtype=object)
+    patients = ids if table.patients is None else pd.Series(table.patients.to_numpy(), dtype=object)
+    if (column := _patient_column(table, config)) and (config.cohort.patient or table.patients is None):
+        patients = as_text(table.clinical[column]).reset_index(drop=True)
+    elif (wanted := config.cohort.patient) and table.patients is None:
+        find_column(wanted, [table.id_name, *table.clinical], f"{table.name}, [cohort] patient")
+    patients = part_of(patients.fillna(ids), config.cohort.patient_pattern, f"{table.name}: patient_pattern")
+    rows = pd.DataFrame({"sample": ids.fillna(patients), "patient": patients}).dropna()
+    rows["repeated"] = False
+    if rows["sample"].duplicated().any():
+        rows["content"] = _content(table)[rows.index]
+        rows = rows.sort_values(["sample", "content"]).drop_duplicates().drop(columns="content")
+        rows["repeated"] = rows["sample"].duplicated(keep=False) & ids.notna()[rows.index]
+        copy = rows.groupby("sample").cumcount() + 1
+        rows["sample"] = rows["sample"].where(copy == 1, rows["sample"] + "~" + copy.astype(str))
+    kept = rows.index.to_numpy()
+    taken = _take(table, kept)
+    taken.clinical.index = pd.Index(ids.to_numpy()[kept], dtype=object)
+    rows["nameless"] = patients.isna().sum()
+    return rows.reset_index(drop=True), taken
+
+
+def _content(table: Table) -> Ints:
+    parts = [table.clinical.sort_index(axis=1).reset_index(drop=True)]
+    if table.values is not None:
+        parts.append(pd.DataFrame(table.values[:, np.argsort([column.name for column in table.columns])]))
+    content = pd.concat([pd.Series(0, parts[0].index), *parts], axis=1)
+    return np.asarray(pd.util.hash_pandas_object(content, index=False))
+
+
+def _unique(table: Table) -> Table:
+    """The table without blank ids and repeated rows. Rows that share an id but differ cannot be joined."""
+    ids = table.clinical.index
+    if ids.is_unique and not ids.hasnans:
+        return table
+    kept = np.flatnonzero(ids.notna() & ~pd.MultiIndex.from_arrays([ids, _content(table)]).duplicated())
+    for repeated in ids[kept][ids[kept].duplicated()]:
+        raise InputError(
+            f"{table.name}: {repeated} has several rows that differ. Give the sample column as this file's id, "
+            "and name the patient column with [cohort] patient."
+        )
+    taken = _take(table, kept)
+    taken.clinical.index = ids[kept]
+    return taken
+
+
+def _take(table: Table, position: Ints) -> Table:
+    """The rows at these positions; -1 gives a blank row."""
+
+    def rows(cells: pd.DataFrame | pd.Series) -> pd.DataFrame | pd.Series:
+        return cells.reset_index(drop=True).reindex(position).reset_index(drop=True)
+
+    values = None if table.values is None else pd.api.extensions.take(table.values, position, allow_fill=True)
+    panel = None if table.panel is None else rows(table.panel)
+    return replace(table, clinical=rows(table.clinical), values=values, panel=panel, patients=None)
+
+
+def loosely(ids: Iterable[str]) -> dict[str, str]:
+    """Ids by what is left without case, leading zeros and the kind of punctuation."""
+    return {"-".join(re.findall(r"[^\W\d_]+|[1-9]\d*", re.sub(r"\.0$", "", each).casefold())): each for each in ids}
+
+
+def _positions(data: Data, table: Table, keys: dict[str, pd.Series], leader: str, applying: bool) -> Ints:
+    """Each leading row's place in the table, by the column that matches most of its ids."""
+    ids = table.clinical.index
+    if data.on:
+        keys = {name: as_text(keys[name]) for name in [find_column(data.on, keys, f"{table.name}, on")]}
+    own = list(keys.values())[:2]
+    shared = [int(ids.isin(cells.dropna()).sum()) for cells in keys.values()]
+    best = int(np.argmax(shared[:2] if max(shared[:2]) >= FAIR_SHARE * max(shared) else shared))
+    cells, matched = list(keys.values())[best], shared[best]
+    if table.patients is not None and not matched and len(own) > 1:
+        return _by_patient(data, table, own[1], leader, applying)
+    theirs = pd.Index(cells.dropna().unique())
+    left, right = loosely(theirs.difference(ids)), loosely(ids.difference(theirs))
+    near = sorted(left.keys() & right.keys())
+    needed = FAIR_SHARE * min(len(ids), len(theirs))
+    if applying:
+        needed = 0 if table.calls_only else min(needed, 1)
+    if near or matched < needed:
+        examples = [", ".join(side[each] for each in (near or sorted(side))[:3]) for side in (left, right)]
+        fix = "Spell them alike." if near else "Check id and id_pattern, or give separate cohorts a `cohort` each."
+        raise InputError(
+            f"{table.name}: only {matched} of its {len(ids)} ids match those of {leader}. "
+            f"{leader} has {examples[0]}; {table.name} has {examples[1]}. {fix}"
+        )
+    return np.asarray(ids.get_indexer(cells))
+
+
+def _by_patient(data: Data, table: Table, patients: pd.Series, leader: str, applying: bool) -> Ints:
+    """Two studies of the same patients may name their samples differently. Each patient's lowest sample id is used."""
+    assert table.patients is not None
+    first = pd.Series(table.patients.to_numpy(), np.arange(len(table.patients))).iloc[np.argsort(table.clinical.index)]
+    first = first.dropna().drop_duplicates()
+    keyed = Table(table.name, pd.DataFrame(index=pd.Index(first.to_numpy())), calls_only=table.calls_only)
+    return np.append(first.index, -1)[_positions(data, keyed, {"the patients": patients}, leader, applying)]
+
+
+def _tested(data: Data, table: Table, found: Bools, clinical: dict[str, pd.Series]) -> Table:
+    """Apply the entry's `tested` and `panel`, which name clinical columns of the other tables."""
+    if table.values is None or not (table.calls_only or any(c.modality in ("mutation", "cna") for c in table.columns)):
+        return table
+    if data.panel:
+        panel = as_text(clinical[find_column(data.panel, clinical, f"{table.name}, panel")])
+        table = replace(table, panel=panel.mask(panel.str.fullmatch("(?i)w[xeg]s", na=False)))
+    if data.tested is None or not table.calls_only:
+        return table
+    tested = np.ones(len(found), bool)
+    for name, wanted in data.tested.items() if isinstance(data.tested, dict) else ():
+        tested &= matching(clinical[find_column(name, clinical, f"{table.name}, tested")], wanted)
+    if found.any() and not tested.any():
+        raise InputError(f"{table.name}: `tested` matches nobody, although the file lists mutations. Check its values.")
+    return replace(table, values=np.where(tested[:, None], np.where(found[:, None], table.values, 0.0), np.nan))

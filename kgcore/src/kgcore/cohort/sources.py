@@ -1,0 +1,117 @@
+"""Handing each `[[data]]` and `[[prior]]` entry to its reader."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import replace
+from hashlib import file_digest
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..config import Config
+from ..contracts.graph import Graph
+from ..contracts.task import Column
+from ..engine.setup import Setup
+from ..errors import InputError
+from ..plugins.registry import registry
+from ..reading import Data, Source, Table, find_column, fold
+from .settings import File
+
+Entry = tuple[Data, Table]
+
+
+def roles(config: Config) -> dict[str, str]:
+    """Column → the role that keeps it from being a feature."""
+    cohort, outcome = config.cohort, config.outcome
+    found: dict[str | None, str] = {data.panel: "names the gene panel" for data in config.data}
+    found |= {cohort.patient: "an id", cohort.batch: "the batch"} | dict.fromkeys(cohort.split_by, "a subgroup")
+    if outcome is not None:
+        found |= dict.fromkeys(outcome.adjust, "a covariate") | dict.fromkeys(outcome.strata, "a stratum")
+        found |= {outcome.treatment: "the treatment"} | dict.fromkeys(outcome.columns, "the outcome")
+    return {name: role for name, role in found.items() if name}
+
+
+def read(source: Source[File], gives: str, config: Config) -> Any:
+    """What the first reader that accepts the source makes of it."""
+    readers = [plugin for plugin in registry().of_kind("reader") if gives in plugin.spec.gives]
+    if wanted := source.settings.format:
+        if (plugin := registry().get(wanted, "reader")) not in readers:
+            raise InputError(
+                f"{source.name}: {wanted} does not read {gives}. Use {', '.join(r.name for r in readers)}."
+            )
+    else:
+        plugin = next((each for each in readers if not each.obstacle and each.load().accepts(source)), None)  # type: ignore[arg-type]
+        if plugin is None:
+            raise InputError(f"{source.name}: no installed reader knows this format. `kgrun plugins` lists them.")
+    return plugin.load().run(source, Setup.of(config).params(plugin))
+
+
+def read_data(config: Config, like: tuple[Column, ...] | None, opened: set[Path], notes: list[str]) -> list[Entry]:
+    """Every table, in the config's order. Files with an `id` are read first, to show which way the others lie."""
+    named = frozenset(map(fold, roles(config)))
+    found: dict[int, list[Entry]] = {}
+    known: frozenset[str] = frozenset()
+    for position, data in sorted(enumerate(config.data), key=lambda pair: pair[1].id is None):
+        own = named | {fold(old) for old, new in data.rename.items() if fold(new) in named}
+        source = Source(data, config.folder, own, config.cohort.patient, known, like, opened, notes)
+        tables: list[Table] = read(source, "tables", config)
+        names = [name for table in tables for name in (*table.clinical, *(column.name for column in table.columns))]
+        present = data.rename if like is None else [old for old in data.rename if fold(old) in set(map(fold, names))]
+        new = {find_column(old, names, f"{source.name}, rename"): data.rename[old] for old in present}
+        found[position] = [(data, _renamed(table, new)) for table in tables]
+        known = known.union(*(table.clinical.index.dropna() for table in tables))
+    return [entry for position in sorted(found) for entry in found[position]]
+
+
+def _renamed(table: Table, new: dict[str, str]) -> Table:
+    if not new:
+        return table
+    columns = tuple(replace(column, name=new.get(column.name, column.name)) for column in table.columns)
+    table = replace(table, clinical=table.clinical.rename(columns=new), columns=columns)
+    for name in table.clinical.columns[table.clinical.columns.duplicated()]:
+        raise InputError(f"{table.name}, rename: there would be two columns called {name}.")
+    return table
+
+
+def read_priors(config: Config, opened: set[Path], notes: list[str]) -> dict[str, Graph]:
+    graphs = {}
+    for prior in config.priors:
+        name = prior.name or _stem(prior.path) or "prior"
+        if name in graphs:
+            raise InputError(f"Two priors are called {name}. Give one of them a name of its own.")
+        if isinstance(prior.graph, Graph):
+            graphs[name] = _canonical(prior.graph)
+        elif prior.graph is None:
+            graphs[name] = _canonical(read(Source(prior, config.folder, opened=opened, notes=notes), "network", config))
+        elif hasattr(prior.graph, "is_directed"):
+            graphs[name] = Graph.from_networkx(prior.graph)
+        else:
+            raise InputError(
+                f"Prior {name}: graph is a {type(prior.graph).__name__}. Give a networkx graph or a Graph."
+            )
+    return dict(sorted(graphs.items()))
+
+
+def _stem(path: str) -> str:
+    name = Path(path)
+    return (name.with_suffix("") if name.suffix.lower() in (".gz", ".bz2", ".zst") else name).stem
+
+
+def _canonical(graph: Graph) -> Graph:
+    """Nodes and edges sorted, so that the order of a file's lines cannot matter."""
+    graph = graph.subgraph(np.argsort(graph.nodes))
+    types, codes = np.unique(np.array(graph.edge_types, str), return_inverse=True)
+    graph = replace(graph, edge_type=codes.astype(np.int16)[graph.edge_type], edge_types=tuple(types.tolist()))
+    ends = graph.source.astype(np.int64) * len(graph.nodes) + graph.target
+    return graph.take_edges(np.lexsort((graph.weight, graph.edge_type, ends)))
+
+
+def hashes(paths: Iterable[Path], folder: Path) -> dict[str, str]:
+    found = {}
+    for path in sorted(paths):
+        with path.open("rb") as file:
+            shown = path.relative_to(folder) if path.is_relative_to(folder) else path
+            found[str(shown)] = file_digest(file, "sha256").hexdigest()
+    return found

@@ -1,0 +1,31 @@
+"""What a reader plugin is given and gives back.
+
+A reader has `accepts(source) -> bool` and `run(source, params)`. Its spec `gives` either `tables`, and `run` returns a
+list of Tables for a `[[data]]` entry, or `network`, and `run` returns a Graph for a `[[prior]]`. Readers are tried
+from the lowest `order`, unless the entry names one with `format`.
+
+A reader may also have `fetch(name, folder, params, progress) -> Path`, which `kgrun fetch` calls. The reader that is
+the default for `genes` has `symbols(names, source)`, the one step that gives every gene its current symbol.
+"""
+
+from ..cohort.settings import Data, Prior
+from .cells import as_numbers, as_text, matching
+from .contract import Source, Table, gene_symbols
+from .names import find_column, fold, id_column, patient_column, suspicion, words
+
+__all__ = [
+    "Data",
+    "Prior",
+    "Source",
+    "Table",
+    "as_numbers",
+    "as_text",
+    "find_column",
+    "fold",
+    "gene_symbols",
+    "id_column",
+    "matching",
+    "patient_column",
+    "suspicion",
+    "words",
+]

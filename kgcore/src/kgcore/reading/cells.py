@@ -1,0 +1,90 @@
+"""One column's cells as text or as numbers, and the values that a config picks from them."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..cohort.settings import Range, Value
+from ..contracts.arrays import Bools, Floats
+from ..errors import InputError
+
+NUMBER = re.compile(r"([<>]=?|[≤≥])?\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?|[-+]?inf(?:inity)?)\s*%?", re.I | re.A)
+UNKNOWN = re.compile(
+    r"unk(nown)?|n\.?d\.?|n\.a\.|\?+|--+|missing|not (available|applicable|done|known|reported|tested|assessed)", re.I
+)
+"""Words that are no level of a feature. They stay in the cells, since an outcome or a filter may have to name them."""
+
+
+def spelt(value: Any) -> str:
+    """One spelling for 1, 1.0 and True, as a file or a config may give them."""
+    if isinstance(value, str):
+        return value.strip()
+    return repr(float(value)).removesuffix(".0") if isinstance(value, float | bool | np.floating) else str(value)
+
+
+def as_text(cells: pd.Series) -> pd.Series:
+    """Text, with NaN for blanks."""
+    codes, distinct = pd.factorize(cells)
+    return pd.Series(np.array([*map(spelt, distinct), np.nan], object)[codes], cells.index, object, cells.name)
+
+
+def number(text: str) -> float:
+    """`>90` is just above 90, so that it falls on the right side of every cut-off up to 90."""
+    if not (match := NUMBER.fullmatch(text.replace("−", "-"))):
+        return np.nan
+    value = float(match[2])
+    return float(np.nextafter(value, {">": np.inf, "<": -np.inf}.get(match[1], value))) if np.isfinite(value) else value
+
+
+def as_numbers(cells: pd.Series) -> Floats:
+    """Numbers, with NaN for blanks, text and infinities."""
+    if cells.dtype == object:
+        codes, distinct = pd.factorize(cells)
+        values = np.array([*(number(spelt(each)) for each in distinct), np.nan])[codes]
+    else:
+        values = cells.to_numpy(float)
+    return np.where(np.isfinite(values), values, np.nan)
+
+
+def key(value: Any) -> str:
+    """What two spellings of one level share."""
+    text = " ".join(spelt(value).casefold().split())
+    return re.sub(r"(?<=\d)\.0+$", "", {"true": "1", "false": "0"}.get(text, text))
+
+
+def matching(cells: pd.Series, wanted: Range | Iterable[Value]) -> Bools:
+    """Where a column holds one of a config's values, in any letter case. `1:DECEASED` is also `1` and `DECEASED`."""
+    if isinstance(wanted, Range):
+        values = as_numbers(cells)
+        low, high = -np.inf if wanted.min is None else wanted.min, np.inf if wanted.max is None else wanted.max
+        return (low <= values) & (values <= high)
+    keys = {key(value) for value in wanted}
+    codes, distinct = pd.factorize(cells)
+    spellings = ([text, *(text.split(":", 1) if text[:2] in ("0:", "1:") else ())] for text in map(key, distinct))
+    return np.array([*(not keys.isdisjoint(each) for each in spellings), "" in keys])[codes]
+
+
+def tally(cells: pd.Series, most: int = 6) -> str:
+    """The commonest values and their counts, for a message."""
+    counts = as_text(cells).value_counts().sort_index().sort_values(ascending=False, kind="stable")
+    shown = ", ".join(f"{value:.40}: {count}" for value, count in counts.head(most).items())
+    return f"{shown} and {len(counts) - most} more" if len(counts) > most else shown or "only blanks"
+
+
+def part_of(ids: pd.Series, pattern: str | None, where: str) -> pd.Series:
+    """The pattern's first group in each id, or all that it matches."""
+    if pattern is None:
+        return ids
+    search = re.compile(pattern).search
+
+    def part(text: str) -> str:
+        if not (match := search(text)) or not (found := match[min(1, match.re.groups)]):
+            raise InputError(f"{where} {pattern} does not match {text}.")
+        return found
+
+    return ids.map(part, na_action="ignore")

@@ -1,0 +1,99 @@
+"""The two records that pass between the core and a reader."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Generic, TypeVar
+
+import pandas as pd
+
+from ..cohort.settings import File
+from ..contracts.arrays import Floats
+from ..contracts.task import Column
+from ..errors import InputError, nearest
+from ..plugins.registry import registry
+from .cells import as_text, part_of
+
+FileT = TypeVar("FileT", bound=File, covariant=True)
+
+
+@dataclass(frozen=True, eq=False)
+class Source(Generic[FileT]):
+    """One `[[data]]` or `[[prior]]` entry, with what the rest of the config says about it."""
+
+    settings: FileT
+    folder: Path = Path()
+    named: frozenset[str] = frozenset()
+    """The folded names of the columns that the config gives a role, such as the outcome's. They are clinical."""
+    patient: str | None = None
+    """The config's patient column, which must stay text."""
+    known_ids: frozenset[str] = frozenset()
+    """The ids of the files read before, which tell which way a matrix lies."""
+    like: tuple[Column, ...] | None = None
+    """The columns of the run that is being applied. Nothing may then be inferred from who else is in the file."""
+    opened: set[Path] = field(default_factory=set)
+    """Add every file that is read; the run records their hashes."""
+    notes: list[str] = field(default_factory=list)
+    """Add what the user should know. The report shows notes, so they hold no patient ids."""
+    memo: dict[Any, Any] = field(default_factory=dict)
+    """For work that `accepts` and `run` share."""
+
+    @property
+    def path(self) -> Path:
+        return self.locate(self.settings.path)
+
+    @property
+    def name(self) -> str:
+        """What messages call it."""
+        name = Path(self.settings.path).name or "DataFrame"
+        return f"{name} [{self.settings.sheet}]" if self.settings.sheet else name
+
+    def locate(self, written: str) -> Path:
+        """A file or folder that the config names."""
+        path = self.folder / os.path.expandvars(os.path.expanduser(written))  # noqa: PTH111 (never raises)
+        if path.exists():
+            return path
+        if "${" in str(path):
+            raise InputError(
+                f"{written}: the environment variable {str(path).split('${')[1].split('}')[0]} is not set."
+            )
+        hint = nearest(path.name, (each.name for each in path.parent.iterdir())) if path.parent.is_dir() else ""
+        raise InputError(f"{path}: no such file. Paths are relative to the config file.{hint}")
+
+    def ids(self, cells: Iterable[Any]) -> pd.Index:
+        """Ids as text, cut to the entry's `id_pattern`; blanks are NaN."""
+        ids = as_text(cells if isinstance(cells, pd.Series) else pd.Series(list(cells), dtype=object))
+        return pd.Index(part_of(ids, getattr(self.settings, "id_pattern", None), f"{self.name}: id_pattern"))
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """One row for each sample or patient."""
+
+    name: str
+    clinical: pd.DataFrame
+    """Indexed by id. Columns are floats or text, with NaN for blanks; the core types and screens them."""
+    values: Floats | None = None
+    """Measurements of the same rows, which are taken as they are."""
+    columns: tuple[Column, ...] = ()
+    patients: pd.Series | None = None
+    """Each row's patient, where the format says that rows are samples."""
+    id_name: str = "id"
+    """The column that the ids came from."""
+    calls_only: bool = False
+    """The file lists mutations, so a gene that it never names is wild type wherever it was tested."""
+    panel: pd.Series | None = None
+    """Id → gene panel; NaN for an assay of every gene."""
+    panels: Mapping[str, frozenset[str]] = field(default_factory=dict)
+    """Panel → its genes, where they are known."""
+    whole: bool = False
+    """The entry's `columns` does not choose among these measurements, as in a study folder."""
+
+
+def gene_symbols(names: Iterable[str], source: Source[File] | None = None) -> list[str | None]:
+    """Each gene's current symbol, through the source's mapping table if it has one; None for an unmapped id."""
+    found: list[str | None] = registry().default("genes").load().symbols(list(names), source)
+    return found

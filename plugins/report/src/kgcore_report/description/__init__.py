@@ -1,0 +1,33 @@
+"""The assessor that keeps what the report needs from the cohort, so that a run folder alone can rebuild it."""
+
+from __future__ import annotations
+
+import numpy as np
+import pandas as pd
+
+from kgcore import Evidence, Settings, Study
+
+from .baseline import baseline
+from .group_shares import group_shares
+from .neighbourhood import neighbourhoods
+from .signatures import beside_parts, carriers, leading
+
+
+def run(study: Study, params: Settings) -> Evidence:
+    task, signatures = study.task, leading(study)
+    if not len(task):
+        return Evidence()
+    groupings = {"": np.zeros(len(task), int)}
+    groupings.update({name: r.groups.to_numpy() for name, r in study.results.items() if r.groups is not None})
+    features = [feature for signature in signatures for feature in signature.parts.features.tolist()]
+    tables: dict[str, pd.DataFrame] = {
+        "baseline": baseline(task, groupings, features),
+        "carriers": carriers(task, signatures),
+        "group_shares": group_shares(study),
+        "signature_parts": beside_parts(task, signatures),
+        "signature_network": neighbourhoods(task, signatures),
+    }
+    return Evidence(tables={name: table for name, table in tables.items() if len(table)})
+
+
+validate = run

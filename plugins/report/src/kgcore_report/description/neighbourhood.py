@@ -1,0 +1,77 @@
+"""The network round a signature: the markers that go with its parts, and their genes' pathways and partners."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import pandas as pd
+
+from kgcore import Markers, Signature, Task
+
+from .signatures import MOST_PARTS
+
+LINKS = 8
+"""Of each kind, shared among a signature's parts."""
+MOST_SAMPLES = 5000
+FEWEST_SHARED = 5
+
+Link = tuple[str, str, str, float]
+"""The part, the node, its type, and the correlation or the size of the pathway."""
+
+
+def neighbourhoods(task: Task, signatures: Sequence[Signature]) -> pd.DataFrame:
+    """For the first signature, and for the first that has a gene in the prior networks."""
+    genes = {column.name: column.gene or column.name for column in task.columns}
+    signatures = [signature for signature in signatures if len(signature.parts) <= MOST_PARTS]
+    links = {each: list(_prior_links(task, each.parts, genes)) for each in signatures}
+    shown = list(dict.fromkeys([*signatures[:1], *[each for each in signatures if links[each]][:1]]))
+    rows = [
+        (signature.name, *link)
+        for signature, correlated in zip(shown, _correlated(task, shown), strict=True)
+        for link in [*((part, part, "part", np.nan) for part in signature.parts.names), *correlated, *links[signature]]
+    ]
+    return pd.DataFrame(rows, columns=["signature", "part", "node", "type", "value"])
+
+
+def _correlated(task: Task, signatures: Sequence[Signature]) -> Iterator[list[Link]]:
+    """Markers whose phi coefficient with a part passes Bonferroni's bound at 5%, among patients with both measured."""
+    if len(task) > MOST_SAMPLES:
+        task = task.take(np.argsort(task.samples)[:: len(task) // MOST_SAMPLES + 1])
+    markers = task.markers or Markers.of([])
+    present, measured = markers.evaluate(task) if signatures else np.zeros((2, 0, 0), bool)
+    for signature in signatures:
+        links, parts = [], signature.parts
+        for part, has, known in zip(parts.names, *(each.T for each in parts.evaluate(task)), strict=True):
+            both, inside = present[has].sum(axis=0), measured[has].sum(axis=0).astype(float)
+            carriers, total = present[known].sum(axis=0), measured[known].sum(axis=0).astype(float)
+            spread = inside * (total - inside) * carriers * (total - carriers)
+            phi = (both * total - inside * carriers) / np.sqrt(np.maximum(spread, 1))
+            sure = (phi > 0) & (total * phi**2 > 2 * np.log(20 * max(len(markers), 1))) & (both >= FEWEST_SHARED)
+            # A marker that most patients have, such as a wild-type gene, says little about a few of them.
+            sure &= ~np.isin(markers.features, parts.features) & (carriers <= 0.8 * total)
+            best = sorted(np.flatnonzero(sure), key=lambda j: (-phi[j], markers.names[j]))[: LINKS // len(parts)]
+            links += [(part, markers.names[j], "marker", phi[j]) for j in best]
+        yield links
+
+
+def _prior_links(task: Task, parts: Markers, genes: dict[str, str]) -> Iterator[Link]:
+    """Pathways that the parts share, then the smallest; and partner genes, those of the cohort first."""
+    around: dict[str, dict[str, set[str]]] = {"pathway": {}, "gene": {}}
+    sizes: dict[str, int] = {}
+    for graph in task.priors.values():
+        for part, feature in zip(parts.names.tolist(), parts.features.tolist(), strict=True):
+            for at in np.flatnonzero(graph.nodes == genes.get(feature, feature)):
+                others = np.union1d(graph.target[graph.source == at], graph.source[graph.target == at])
+                degree = np.bincount(np.concatenate([graph.source, graph.target]), minlength=len(graph.nodes))
+                for other in others[(others != at) & np.isin(graph.node_types[others], list(around))]:
+                    around[graph.node_types[other]].setdefault(graph.nodes[other], set()).add(part)
+                    sizes[graph.nodes[other]] = degree[other]
+    in_cohort = set(genes.values()) if sizes else set()
+    for kind, nodes in around.items():
+        room = dict.fromkeys(parts.names.tolist(), max(1, (6 if kind == "pathway" else 4) // len(parts)))
+        for node in sorted(nodes, key=lambda n: (-len(nodes[n]), n not in in_cohort, sizes[n] < 10, sizes[n], n)):
+            if any(room[part] > 0 for part in nodes[node]):
+                for part in sorted(nodes[node]):
+                    room[part] -= 1
+                    yield part, node, kind, sizes[node]

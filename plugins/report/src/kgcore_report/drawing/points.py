@@ -1,0 +1,121 @@
+"""Figures on two scales: the permutation null, the volcano, the map, ROC curves and calibration."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
+from matplotlib.transforms import Bbox
+
+from kgcore import Floats
+
+from ..palette import GREY, INK, PALE, WHITE
+from .curves import MOST_STEPS, thinned
+from .lettering import LINE, SIZE, frame, heading, room, width, wrap, write
+
+LEFT = 38
+
+
+@dataclass(frozen=True)
+class Points:
+    label: str
+    colour: str
+    x: Floats
+    y: Floats
+    names: Sequence[str] = ()
+    bounds: Floats = field(default_factory=lambda: np.empty((2, 0)))
+    """The lower and upper end of each y."""
+
+
+def _key(symbol: str, series: Sequence[Points]) -> list[tuple[str, str, str]]:
+    return [(symbol, each.colour, each.label) for each in series if each.label]
+
+
+def null(ax: Axes, title: str, shuffled: Floats, threshold: float, found: Sequence[Points], scale: str) -> None:
+    """The best statistic of each shuffle as a histogram, and the real ones as stems."""
+    ends = np.concatenate([shuffled, *(each.x for each in found)])
+    limits = (ends.min() - 0.05 * np.ptp(ends) - 0.05, ends.max() + 0.05 * np.ptp(ends) + 0.05)
+    counts, edges = np.histogram(shuffled, 45, limits)
+    top = counts.max()
+    ax.stairs(counts, edges, fill=True, color=PALE, linewidth=0)
+    for each in found:
+        ax.vlines(each.x, 0, each.y * top, each.colour, linewidth=0.8)
+        ax.plot(each.x, each.y * top, "o", color=each.colour, markersize=4)
+    key = [("■", PALE, f"The best of each of {len(shuffled):,} shuffles"), *_key("●", found)]
+    if np.isfinite(threshold):
+        ax.axvline(threshold, color=INK, linewidth=0.9, linestyle="--")
+        key.append(("¦", INK, "The bar for significance"))
+    ax.set(xlim=limits, ylim=(0, 1.05 * top))
+    ax.yaxis.set_major_locator(MaxNLocator(4, integer=True))
+    ax.xaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
+    frame(ax, scale, "Shuffles")
+    heading(ax, title, key, LEFT)
+
+
+def volcano(ax: Axes, title: str, series: Sequence[Points], scale: str) -> None:
+    """x is the base-2 logarithm of a ratio, and y the negative base-10 logarithm of p."""
+    reach = max(1.0, 1.25 * max(np.abs(each.x).max() for each in series))
+    ax.set(xlim=(-reach, reach), ylim=(0, max(2.0, 1.15 * max(each.y.max() for each in series))))
+    ticks = [t for t in MaxNLocator(6, integer=True, symmetric=True).tick_values(-reach, reach) if abs(t) <= reach]
+    ax.set_xticks(ticks, [f"{2.0**tick:.3g}" for tick in ticks])
+    ax.yaxis.set_major_locator(MaxNLocator(5, integer=True))
+    ax.axvline(0, color=PALE, linewidth=0.8, zorder=0)
+    ax.axhline(-np.log10(0.05), color=PALE, linewidth=0.8, linestyle="--", zorder=0)
+    for each in series:
+        ax.plot(each.x, each.y, "o", color=each.colour, markersize=6, markeredgecolor=WHITE, clip_on=False)
+    _name_points(ax, series)
+    frame(ax, scale, "−log10 p")
+    heading(ax, title, _key("●", series), LEFT)
+
+
+def _name_points(ax: Axes, series: Sequence[Points]) -> None:
+    """Name the highest points first, each on the first side where it covers nothing."""
+    named = sorted((point for each in series for point in zip(each.y, each.x, each.names, strict=True)), reverse=True)
+    size = room(ax)
+    places = ax.transLimits.transform([(x, y) for y, x, _ in named]) * size
+    taken = [Bbox.from_bounds(x - 3, y - 3, 6, 6) for x, y in places]
+    for (y, x, name), place in zip(named[:12], places, strict=False):
+        text = wrap(name, 110, 1)[0]
+        wide = width(text, SIZE - 1)
+        for dx, dy in ((5, 0), (-5 - wide, 0), (-wide / 2, 10), (-wide / 2, -10)):
+            box = Bbox.from_bounds(place[0] + dx, place[1] + dy - LINE / 2, wide, LINE)
+            if (box.p0 > 0).all() and (box.p1 < size).all() and not box.count_overlaps(taken):
+                write(ax, text, (x, y), offset=(dx, dy), size=SIZE - 1)
+                taken.append(box)
+                break
+
+
+def patient_map(ax: Axes, title: str, series: Sequence[Points]) -> None:
+    dots = sum(len(each.x) for each in series)
+    for each in series:
+        style = {"markersize": 4.5 if dots < 400 else 3, "markeredgewidth": 0, "alpha": 0.75}
+        ax.plot(each.x, each.y, "o", color=each.colour, **style)
+    ax.set(xticks=[], yticks=[], xlim=ax.get_xlim(), ylim=ax.get_ylim())
+    frame(ax, "First dimension", "Second dimension")
+    heading(ax, title, _key("●", series))
+
+
+def roc(ax: Axes, title: str, series: Sequence[Points]) -> None:
+    for each in series:
+        kept = thinned(len(each.x), 2 * MOST_STEPS)
+        ax.plot(each.x[kept], each.y[kept], color=each.colour, linewidth=1.6, clip_on=False)
+    _square(ax, "1 − specificity", "Sensitivity")
+    heading(ax, title, _key("■", series), LEFT, 40)
+
+
+def calibration(ax: Axes, title: str, series: Sequence[Points], what: str) -> None:
+    for each in series:
+        ax.vlines(each.x, *each.bounds, each.colour, linewidth=0.9)
+        ax.plot(each.x, each.y, "o-", color=each.colour, markersize=4.5, linewidth=1.2, clip_on=False)
+    _square(ax, f"Predicted {what}", f"Observed {what}")
+    heading(ax, title, _key("●", series), LEFT, 40)
+
+
+def _square(ax: Axes, x: str, y: str) -> None:
+    ticks = np.linspace(0, 1, 6)
+    ax.plot([0, 1], [0, 1], color=GREY, linewidth=0.7, linestyle="--", zorder=0)
+    ax.set(xticks=ticks, yticks=ticks, xlim=(0, 1), ylim=(0, 1))
+    frame(ax, x, y)

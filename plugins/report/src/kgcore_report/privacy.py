@@ -1,0 +1,113 @@
+"""Keeping patient ids off the page. Whatever a plugin or a config wrote passes through here before it is shown."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+import pandas as pd
+
+from kgcore import Run
+
+HIDDEN = "[id]"
+ID_WORDS = {"id", "ids", "patient", "sample", "subject", "participant", "case", "barcode", "mrn", "usubjid", "subjid"}
+COUNTS = {"n", "count", "size", "events", "group", "rank", "fold", "k", "epoch", "step", "draw", "degree", "trial"}
+STARTS = re.compile(r"(?<![^\W_])\S")
+NUMBERS = re.compile(r"(?<![^\W_])(?<!\d\.)\d+(?!\.?\d|[^\W_])")
+NAMING = re.compile(r"(?i)\b(patient|sample|subject|case|\w*id)s?\b[\s:=#(\['\"]*((like|such as|is|in|e\.g\.)\s)?$")
+LISTING = re.compile(r"[\s,;'\"]*(and|or)?[\s'\"\[]*")
+PATHS = re.compile(r"(?<!\S)\S*[/\\][^\s/\\]+\.[a-z]{2,8}\b")
+COUNTING = re.compile(r"%| (of|patients|samples|features|genes|markers|pairs|nodes|edges|rows|events|columns)\b")
+
+
+def _words(name: object) -> set[str]:
+    return set(re.findall(r"[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", str(name)).lower()))
+
+
+def _known(run: Run) -> Iterator[Any]:
+    """The ids of those analysed, and those that the config's filters name."""
+    for name in ("patients", "outcomes"):
+        for column in {"patient", "sample"} & set(run.tables.get(name, ())):
+            yield from run.tables[name][column].dropna().tolist()
+    config = run.info["config"]
+    cohort = config.get("cohort") or {}
+    id_columns = {cohort.get("patient"), *(data.get("id") for data in config.get("data", ()))}
+    for rule in ("keep", "drop"):
+        for column, values in (cohort.get(rule) or {}).items():
+            if column in id_columns or _words(column) & {"id", "barcode"} or str(column).lower() in ID_WORDS:
+                yield from values if isinstance(values, list) else [values]
+
+
+class Ids:
+    """A run's ids. One that is a plain number is told from a count by the words around it, or by its length."""
+
+    def __init__(self, run: Run) -> None:
+        every = {str(each) for each in _known(run)} - {""}
+        self.numbers = {each for each in every if each.isdecimal()}
+        self.texts = every - self.numbers
+        self.lengths = sorted({len(each) for each in self.texts} - {1}, reverse=True)
+
+    def __contains__(self, value: object) -> bool:
+        text = str(value).removesuffix(".0")
+        return text in self.numbers or text in self.texts
+
+    def hide(self, text: str) -> str:
+        pieces, done = [], 0
+        for start in (match.start() for match in STARTS.finditer(text)) if self.texts else ():
+            for end in (start + length for length in self.lengths if done <= start <= len(text) - length):
+                if text[start:end] in self.texts and not text[end : end + 1].isalnum():
+                    pieces += [text[done:start], HIDDEN]
+                    done = end
+                    break
+        text = "".join([*pieces, text[done:]])
+        return self._hide_numbers(text) if self.numbers else text
+
+    def _hide_numbers(self, text: str) -> str:
+        listed = -1
+
+        def replace(match: re.Match[str]) -> str:
+            nonlocal listed
+            before = text[max(0, match.start() - 40) : match.start()]
+            if COUNTING.match(text, match.end()):
+                return match[0]
+            if NAMING.search(before) or (listed >= 0 and LISTING.fullmatch(text, listed, match.start())):
+                listed = match.end()
+            elif len(match[0]) < 5 or before.endswith(("< ", "<= ", "> ", "≤ ")):
+                return match[0]
+            return HIDDEN if match[0] in self.numbers else match[0]
+
+        return NUMBERS.sub(replace, text)
+
+    def hide_file(self, path: str) -> str:
+        """A file's name without its folders, which may be named after people."""
+        name = self.hide(re.split(r"[/\\]", path.rstrip("/\\"))[-1])
+        return NUMBERS.sub(lambda match: HIDDEN if match[0] in self.numbers else match[0], name)
+
+    def hide_paths(self, text: str) -> str:
+        return self.hide(PATHS.sub(lambda match: self.hide_file(match[0]), text))
+
+    def hide_value(self, key: str, value: Any) -> Any:
+        """A parameter or a metric, of any depth."""
+        if isinstance(value, Mapping):
+            keyed = len(value) > 0 and all(each in self for each in value)
+            return HIDDEN if keyed else {self.hide(k): self.hide_value(k, each) for k, each in value.items()}
+        if isinstance(value, list):
+            listed = len(value) > 0 and all(isinstance(each, int | str) and each in self for each in value)
+            return HIDDEN if listed else [self.hide_value(key, each) for each in value]
+        if isinstance(value, str):
+            return HIDDEN if value in self else self.hide_paths(value)
+        return HIDDEN if _words(key) & ID_WORDS and not _words(key) & COUNTS and value in self else value
+
+    def in_table(self, table: pd.DataFrame) -> bool:
+        """Whether a plugin's table may be about single patients."""
+        names = list(table.columns)
+        if any(_words(name) & ID_WORDS and not _words(name) & COUNTS for name in names) or self._most(names):
+            return True
+        return any(
+            self._most(column.dropna().head(1000)) for name, column in table.items() if not _words(name) & COUNTS
+        )
+
+    def _most(self, values: Iterable[object]) -> bool:
+        found = [value in self for value in set(values)]
+        return 2 * sum(found) > len(found)

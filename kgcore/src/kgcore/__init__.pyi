@@ -37,6 +37,7 @@ from .errors import nearest as nearest
 from .plugins.hooks import hookimpl as hookimpl
 from .plugins.recipe import Recipe as Recipe
 from .plugins.recipe import Step as Step
+from .plugins.registry import implementation as implementation
 from .plugins.registry import register as register
 from .plugins.spec import Spec as Spec
 from .settings import Settings as Settings

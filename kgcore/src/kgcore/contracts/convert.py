@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
@@ -42,6 +43,8 @@ def to_networkx(graph: Graph) -> Any:
     ids = graph.nodes.tolist()
     converted = nx.MultiGraph()
     converted.add_nodes_from((id_, {"type": type_}) for id_, type_ in zip(ids, graph.node_types.tolist(), strict=True))
+    for j, values in enumerate(() if graph.features is None else graph.features.T.tolist(), 1):
+        nx.set_node_attributes(converted, dict(zip(ids, values, strict=True)), f"x{j}")
     converted.add_edges_from((ids[a], ids[b], data) for a, b, data in _edge_records(graph))
     simple = nx.Graph(converted)
     return simple if simple.number_of_edges() == len(graph.source) else converted
@@ -123,6 +126,7 @@ def from_pyg(data: Any) -> Graph:
 
 
 def to_dgl(graph: Graph) -> Any:
+    os.environ.setdefault("DGLBACKEND", "pytorch")  # or DGL writes a file in the home folder to remember it
     import dgl
 
     tensors = _tensors(graph)

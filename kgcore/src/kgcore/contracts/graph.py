@@ -130,7 +130,7 @@ class Graph:
         )
 
     def to_networkx(self) -> Any:
-        """A `networkx.Graph` (a `MultiGraph` if edges are parallel) with `type` and `weight` attributes."""
+        """A `networkx.Graph` (a `MultiGraph` if edges are parallel) with `type`, `weight`, and features as `x1`..."""
         return convert.to_networkx(self)
 
     @classmethod

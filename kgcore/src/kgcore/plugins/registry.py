@@ -156,3 +156,8 @@ def register(spec: Spec, kind: str = "algorithm") -> None:
     plugins = registry().plugins
     plugins[:] = [plugin for plugin in plugins if (plugin.package, plugin.name) != (LOCAL, spec.name)]
     plugins.append(Plugin(spec, kind, LOCAL))
+
+
+def implementation(name: str) -> Any:
+    """Another plugin's implementation, for a plugin that builds on it and has no `context` to fit it through."""
+    return registry().get(name).load()

@@ -1,0 +1,62 @@
+"""The measured genes at the top of a ranking, or a control list."""
+
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+from pydantic import Field
+
+from kgcore import Context, Graph, InputError, Result, Settings, Task
+
+
+class Params(Settings):
+    source: Literal["ranked", "degree-corrected", "all", "random", "degree-matched", "readouts"] = "ranked"
+    """Which list. `degree-matched` is random genes with as many neighbours as the ranked ones."""
+    size: int = Field(100, ge=1)
+    """How many genes."""
+    draw: int = Field(0, ge=0)
+    """Which random list. It is the same list in every fold."""
+
+
+def run(graph: Graph, task: Task, params: Params, context: Context) -> Result:
+    ranking = context.previous.tables.get("ranking")
+    if ranking is None:
+        raise InputError("gene-list must follow a rank-product step.")
+    columns = gene_columns(task)
+    if task.columns and not ranking["gene"].isin(columns).any():
+        raise InputError(
+            "No measured gene is in the network. Check that both use gene symbols, and that the expression table is "
+            'read as genes: give its [[data]] table modality = "expression".'
+        )
+    genes = choose(ranking, task, params, context.setup.rng("gene-list", params.source, params.draw))
+    return Result(selected=tuple(name for gene in genes for name in columns.get(gene, [gene])))
+
+
+def gene_columns(task: Task) -> dict[str, list[str]]:
+    """Gene → its expression columns; in a cohort without expression, all of its columns."""
+    of_genes = [column for column in task.columns if column.gene]
+    found: dict[str, list[str]] = {}
+    for column in [column for column in of_genes if column.modality == "expression"] or of_genes:
+        found.setdefault(str(column.gene), []).append(column.name)
+    return found
+
+
+def choose(ranking: pd.DataFrame, task: Task, params: Params, rng: np.random.Generator) -> list[str]:
+    measured = sorted(gene_columns(task)) or sorted(ranking["gene"])
+    ranking = ranking[ranking["gene"].isin(measured)]
+    match params.source:
+        case "all":
+            return measured
+        case "random":
+            return [measured[i] for i in rng.permutation(len(measured))[: params.size]]
+        case "readouts":
+            return list(ranking["gene"][ranking["readout"]])
+        case "degree-corrected":
+            return list(ranking.sort_values("corrected_rank")["gene"][: params.size])
+        case "degree-matched":
+            # Bins halve in size towards the hubs, where the ranked genes are and degrees spread most.
+            place = ranking["degree"].rank(ascending=False).to_numpy()
+            bins = np.log2(1 + place / max(params.size / 2, 5)).astype(int)
+            genes, wanted = ranking["gene"].to_numpy(), np.bincount(bins[: params.size])
+            return [gene for b, n in enumerate(wanted) for gene in rng.permutation(np.sort(genes[bins == b]))[:n]]
+    return list(ranking["gene"][: params.size])

@@ -1,0 +1,111 @@
+"""A gene list against many random ones, over cohort size and list length, and by clustering."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+from pydantic import Field
+
+from kgcore import Chain, Draw, Encoder, Evidence, Ints, Refit, Settings, Study, Task
+from kgcore.stats import adjusted_rand, concordance
+
+FEWEST_OF_A_CLASS = 3
+MOST_CLUSTERED = 2000
+
+
+class Params(Settings):
+    random_lists: int = Field(19, ge=0, le=10_000)
+    """How many random lists, and degree-matched ones, to test against. The smallest p is 1 / (1 + this)."""
+    sizes: list[int] = [10, 25, 50, 100, 200, 500]
+    """The list lengths of the curve."""
+    shares: list[float] = [0.25, 0.5, 0.75]
+    """The shares of each fold's training patients for the learning curve."""
+
+
+def run(study: Study, params: Params) -> Evidence:
+    metrics: dict[str, dict[str, float]] = {}
+    tables, outcome = {}, study.task.outcome
+    for name, result in study.results.items() if outcome is not None else ():
+        chain = study.chains[name]
+        if not (lists := [step.name for step in chain.active if step.use == "gene-list"]):
+            continue
+        found = metrics[name] = _clustering(study, name, lists[-1])
+        if result.predictions is not None:
+            among_random, tables[f"{name}.curves"] = _refits(study, chain, lists[-1], params)
+            found.update(among_random)
+    return Evidence(metrics, tables=tables)
+
+
+def _refits(study: Study, chain: Chain, step: str, params: Params) -> tuple[dict[str, float], pd.DataFrame]:
+    """All on the run's own folds. A t-test across overlapping splits would call most random lists significant."""
+    task, folds = study.task, study.folds(chain.name)
+    draws, score = [fold.draw for fold in folds], _score(task, folds)
+
+    def scores(changes: Sequence[dict[str, object]], draws: Sequence[Draw], label: str) -> list[float]:
+        variants = [chain.override({step: change}) for change in changes]
+        return [_score(task, refits) for refits in study.refit(variants, draws, label)] if variants else []
+
+    metrics = {}
+    for source in ("random", "degree-matched") if params.random_lists else ():
+        null = np.array(scores([{"source": source, "draw": i} for i in range(params.random_lists)], draws, source))
+        key = source.replace("-", "_")
+        metrics[f"{key}_mean"] = float(null.mean())
+        metrics[f"{key}_p"] = min(1.0, study.subgroups * (1 + (null >= score).sum()) / (1 + len(null)))
+
+    rows = []
+    lengths = [{"source": source, "size": size} for source in ("ranked", "random") for size in params.sizes]
+    for change, value in zip(lengths, scores(lengths, draws, "list lengths"), strict=True):
+        rows.append(("genes", change["source"], change["size"], value))
+    sources = ("ranked", "all", "random")
+    for share in [*params.shares, 1.0] if params.shares else ():
+        fewer = [
+            replace(draw, rows=_share(task, draw.rows, share, study.rng("share", k))) for k, draw in enumerate(draws)
+        ]
+        size = round(np.mean([len(np.unique(task.patients[draw.rows])) for draw in fewer]))
+        if min(_rarer(task, draw.rows) for draw in fewer) >= FEWEST_OF_A_CLASS:
+            values = scores([{"source": source} for source in sources], fewer, f"{size} patients")
+            rows += [("patients", source, size, value) for source, value in zip(sources, values, strict=True)]
+    return metrics, pd.DataFrame(rows, columns=["over", "list", "size", "score"])
+
+
+def _score(task: Task, folds: Sequence[Refit]) -> float:
+    """The AUC or C-index, comparing patients within folds and strata."""
+    assert task.outcome is not None
+    held = [(fold.draw.test, fold.placed.predictions) for fold in folds if fold.placed is not None]
+    rows, predictions = (np.concatenate(part) for part in zip(*held, strict=True))
+    block = np.repeat(np.arange(len(held)), [len(test) for test, _ in held if test is not None]).astype(str)
+    strata = block if task.strata is None else np.char.add(np.char.add(block, "|"), task.strata[rows])
+    return concordance(task.outcome.take(rows), predictions, strata)
+
+
+def _rarer(task: Task, rows: Ints) -> int:
+    assert task.outcome is not None
+    events = int(task.outcome.event[rows].sum())
+    return events if task.outcome.kind == "survival" else min(events, len(rows) - events)
+
+
+def _share(task: Task, rows: Ints, share: float, rng: np.random.Generator) -> Ints:
+    """That share of the patients with an event, and of the rest."""
+    assert task.outcome is not None
+    event = pd.Series(task.outcome.event[rows]).groupby(task.patients[rows]).any()
+    place = pd.Series(rng.random(len(event)), event.index).groupby(event).rank(pct=True)
+    return rows[np.isin(task.patients[rows], place.index[place <= share])]
+
+
+def _clustering(study: Study, name: str, step: str) -> dict[str, float]:
+    """For cohorts too small to train on: two Ward clusters of the list's genes against the label."""
+    from scipy.cluster.hierarchy import cut_tree, ward
+
+    fit, outcome = study.fit(name), study.task.outcome
+    for _ in study.chains[name].active[[each.name for each in study.chains[name].active].index(step) + 1 :]:
+        fit = fit.before or fit
+    if outcome is None or outcome.kind != "label" or len(fit.task) > MOST_CLUSTERED or fit.supervised:
+        return {}
+    if not (values := Encoder.fit(fit.task).transform(fit.task)).size:
+        return {}
+    cluster = cut_tree(ward(values), 2)[:, 0]
+    shuffled = [outcome.event[draw.outcome_rows] for draw in study.draws("outcome-permutation", 999)]
+    tables = (np.bincount(2 * cluster + label, minlength=4).reshape(2, 2) for label in (outcome.event, *shuffled))
+    ari = np.array([adjusted_rand(table.astype(float)) for table in tables])
+    return {"cluster_ari": ari[0], "cluster_ari_p": min(1.0, study.subgroups * np.mean(ari >= ari[0] - 1e-12))}

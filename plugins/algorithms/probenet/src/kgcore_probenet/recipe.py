@@ -1,0 +1,42 @@
+"""Network → ranking → gene list → model, beside other gene lists."""
+
+from pydantic import Field
+
+from kgcore import InputError, Recipe, Step, Task
+
+from . import rank_product
+
+CONTROLS = ("all", "random", "degree-matched", "readouts", "degree-corrected")
+
+
+class Params(rank_product.Params):
+    size: int = Field(100, ge=1)
+    """How many of the measured genes to keep."""
+    expressed_above: float | None = None
+    """Cut the network to genes whose expression is above this in at least half of the samples."""
+    tissue: list[str] = []
+    """Cut the network to these gene sets of a `[[prior]]`, such as a tissue's expressed genes."""
+    model: str = "auto"
+    """The model fitted on the list: by default `logistic` for a label and `cox` for survival. `none` fits no model."""
+
+
+def run(task: Task, params: Params) -> Recipe:
+    if not task.priors:
+        raise InputError("probenet needs a gene network. Add a [[prior]] table to the config.")
+    steps = [
+        Step(
+            id="network",
+            use="prior-network",
+            expressed_above=params.expressed_above,
+            gene_sets=params.tissue,
+            keep=[form for gene in (*params.targets, *params.readouts) for form in (gene, gene.upper())],
+        ),
+        Step(id="ranking", use="rank-product", **params.model_dump(include=set(rank_product.Params.model_fields))),
+        Step(use="log-expression", skip=all(column.modality != "expression" for column in task.columns)),
+        Step(use="combat", skip=task.batch is None and task.cohort is None),
+        Step(id="genes", use="gene-list", size=params.size),
+    ]
+    if task.outcome is None or params.model == "none":
+        return Recipe(steps)
+    model = {"label": "logistic", "survival": "cox"}[task.outcome.kind] if params.model == "auto" else params.model
+    return Recipe([*steps, Step(id="model", use=model)], {name: {"genes": {"source": name}} for name in CONTROLS})

@@ -6,9 +6,9 @@ import pytest
 from sklearn.metrics import adjusted_rand_score
 
 from kgcore import Config, Graph, Result, Settings, Spec, analyse, register
+from kgcore.stats import adjusted_rand
 from kgcore.testing import simulate
 from kgcore_robustness import cross_validation, edge_bootstrap, edge_permutation, node_bootstrap, permutation
-from kgcore_robustness.group_stability import adjusted_rand
 
 OUTPUT = {"assessors": ["stability"], "reporters": []}
 

@@ -1,5 +1,6 @@
 """Outcome statistics that agree with R."""
 
+from .agreement import adjusted_rand
 from .concordance import concordance, concordant_pairs
 from .covariates import design
 from .deviance import deviance, interaction_deviance
@@ -16,6 +17,7 @@ __all__ = [
     "LogRank",
     "Regression",
     "RiskSets",
+    "adjusted_rand",
     "benjamini_hochberg",
     "concordance",
     "concordant_pairs",

@@ -9,7 +9,8 @@ from kgcore import Bools, Column, Context, Graph, InputError, Markers, Task, nea
 
 from .outcome_nodes import OutcomeParams, outcome_graph
 
-NEUTRAL = ("neutral", "diploid", "0")
+UNALTERED = {"false", "wt", "wildtype", "wild type", "wild-type", "not mutated", "not detected", "neutral", "diploid"}
+"""Levels that stand for an absence. "Negative" is not one: for a receptor it is the finding."""
 
 
 class Params(OutcomeParams):
@@ -50,8 +51,7 @@ def run(graph: Graph, task: Task, params: Params, context: Context) -> Graph:
 def _unaltered(column: Column) -> float:
     """The value that says "nothing found here", if the column has one."""
     if column.kind == "categorical":
-        neutral = [code for code, level in enumerate(column.levels) if level.lower() in NEUTRAL]
-        return neutral[0] if neutral and column.modality == "cna" else np.nan
+        return next((code for code, level in enumerate(column.levels) if level.lower() in UNALTERED), np.nan)
     return 0.0 if column.kind == "binary" or column.modality == "cna" else np.nan
 
 

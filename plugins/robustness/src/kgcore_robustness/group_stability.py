@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from kgcore import Floats, Ints, Refit, Task, patient_nodes
+from kgcore.stats import adjusted_rand
 
 
 def agreement(task: Task, groups: Ints, refits: list[Refit]) -> tuple[Floats, Floats]:
@@ -30,11 +31,3 @@ def agreement(task: Task, groups: Ints, refits: list[Refit]) -> tuple[Floats, Fl
         same[rows] += match[other] == own
         seen[rows] += 1
     return ari, np.where((seen > 0) & (groups >= 0), same / np.maximum(seen, 1), np.nan)
-
-
-def adjusted_rand(table: Floats) -> float:
-    """From a contingency table (Hubert and Arabie 1985)."""
-    both, first, second, pairs = ((n * (n - 1)).sum() for n in (table, table.sum(0), table.sum(1), table.sum()))
-    chance = first * second / (pairs or 1)
-    most = (first + second) / 2
-    return 1.0 if most == chance else float((both - chance) / (most - chance))

@@ -39,6 +39,6 @@ def kgcore_algorithms() -> list[Spec]:
             citation="Cohen-Setton et al. (2025) PRESSnet. Research Square, doi:10.21203/rs.3.rs-8289747/v1",
             gives=GIVES,
             uses_outcome=False,
-            slow=True,
+            draws=0,
         ),
     ]

@@ -162,3 +162,10 @@ def test_real_cohorts(cohort, data, examples, kgrun):
     done = kgrun("--config", examples / f"deepan_{cohort}.toml", "--out", "run", *quick, "--set", "output.reporters=[]")
     assert done.exit_code == 0, done.output
     assert "group p" in done.output
+
+
+def test_subtypes_are_found_among_thousands_of_z_scores():
+    task, truth = simulate(200, 3000, 0), np.arange(200) % 3
+    task.values[:, 1000:1120] += 1.5 * (np.arange(120) // 40 == truth[:, None])
+    task = replace(task, values=(task.values - task.values.mean(axis=0)) / task.values.std(axis=0))
+    assert adjusted_rand_score(truth, deepan(task).patients["deepan_group"]) > 0.9

@@ -11,6 +11,7 @@ from pydantic import Field, field_validator
 from kgcore import Column, Context, Floats, Graph, InputError, Markers, Result, Settings, Task, nearest
 
 CLINICAL = "clinical"
+COMPONENTS = 8
 Rule = tuple[str, str, float, float]
 
 
@@ -23,7 +24,8 @@ class Params(Settings):
     min_share: float = Field(0.025, ge=0, lt=0.5)
     """A level or an alteration that is rarer than this is left out. The paper kept genes altered in 50 of 1,937."""
     max_features: int = Field(200, ge=1)
-    """The most features of each modality but the clinical; the most variable are kept."""
+    """The most features of each modality but the clinical. The commonest alterations are kept, and the measurements
+    that vary most along the modality's leading principal components."""
 
     @field_validator("ranges")
     @classmethod
@@ -36,7 +38,7 @@ class Params(Settings):
 
 def run(graph: Graph, task: Task, params: Params, context: Context) -> Result:
     _check(task, params)
-    columns, notes = _most_variable(task, params)
+    columns, notes = _screened(task, params, context.rng)
     markers = _markers(task, columns, params.ranges)
     present, measured = markers.evaluate(task)
     carriers, tested = present.sum(axis=0), measured.sum(axis=0)
@@ -86,14 +88,14 @@ def _check(task: Task, params: Params) -> None:
         raise InputError(f"modalities: the cohort has no {name} features. It has: {', '.join(found)}.")
 
 
-def _most_variable(task: Task, params: Params) -> tuple[dict[str, Column], tuple[str, ...]]:
+def _screened(task: Task, params: Params, rng: np.random.Generator) -> tuple[dict[str, Column], tuple[str, ...]]:
     by_modality, kept, notes = defaultdict(list), {}, []
     for column in task.columns:
         if params.modalities is None or column.modality in params.modalities:
             by_modality[column.modality].append(column)
     for modality, columns in by_modality.items():
         if modality != CLINICAL and len(columns) > params.max_features:
-            ranked = np.argsort(-_variance(task, columns).round(12), kind="stable")[: params.max_features]
+            ranked = np.argsort(-_variance(task, columns, rng).round(9), kind="stable")[: params.max_features]
             if not all(map(_is_alteration, columns)):
                 notes.append(f"the {len(ranked)} most variable of {len(columns)} {modality} features are used.")
             chosen = set(ranked.tolist())
@@ -102,16 +104,24 @@ def _most_variable(task: Task, params: Params) -> tuple[dict[str, Column], tuple
     return kept, tuple(notes)
 
 
-def _variance(task: Task, columns: list[Column]) -> Floats:
+def _variance(task: Task, columns: list[Column], rng: np.random.Generator) -> Floats:
     """Counts are compared on a log scale. A blank counts as the mean, so that a rarely measured feature ranks low."""
-    values = task.matrix(column.name for column in columns)
+    values = task.matrix(column.name for column in columns).astype(float, copy=False)
     counts = np.array([column.scale == "counts" for column in columns])
     values[:, counts] = np.log1p(np.maximum(values[:, counts], 0))
     blank = np.isnan(values)
     values[blank] = 0
     values -= values.sum(axis=0) / np.maximum(len(values) - blank.sum(axis=0), 1)
     values[blank] = 0
-    return np.asarray(np.einsum("ij,ij->j", values, values) / len(values))
+    size = len(values)
+    if not all(map(_is_alteration, columns)):
+        # Z-scores all vary alike, so only the variance that features share is counted: by subspace iteration.
+        basis = rng.standard_normal((size, 2 * COMPONENTS))
+        for _ in range(4):
+            basis = np.linalg.qr(values @ (values.T @ basis))[0]
+        loadings = basis.T @ values
+        values = np.linalg.eigh(loadings @ loadings.T)[1][:, -COMPONENTS:].T @ loadings
+    return np.asarray(np.einsum("ij,ij->j", values, values) / size)
 
 
 def _markers(task: Task, columns: Mapping[str, Column], ranges: Mapping[str, tuple[float, float]]) -> Markers:

@@ -86,7 +86,7 @@ def _test(
     fitted = found.groups.assign(rank=found.groups["group"].map({g: rank for rank, g in enumerate(ordered, 1)}))
     tested, kept = groups, np.ones(len(groups), bool)
     if supervised := study.supervised(name):
-        held = hold_out(sample, study.forward(name, "groups"))
+        held = hold_out(sample, study.forward(name, "groups"), rules.smallest)
         sample, tested, kept = sample.stratified(held.fold + 1), held.rank, held.rank >= 0
         found.metrics["group_p"] = rules.corrected(trend_p(sample, held.place))
         found.held_out_rank = pd.Series(tested + 1).where(kept).astype("Int64")

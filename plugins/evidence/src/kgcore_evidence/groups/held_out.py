@@ -21,9 +21,10 @@ class Placed:
     """From 0, the best in training; -1 in no group."""
 
 
-def order(sample: Sample, groups: Ints) -> tuple[Ints, Ints, Floats]:
+def order(sample: Sample, groups: Ints, smallest: int = 1) -> tuple[Ints, Ints, Floats]:
     """The groups from fewest events to most: their labels, their ranks from the best, and their places."""
-    kept = groups >= 0
+    _, group, sizes = np.unique(groups, return_inverse=True, return_counts=True)
+    kept = (groups >= 0) & (sizes[group] >= smallest)
     labels, group, sizes = np.unique(groups[kept], return_inverse=True, return_counts=True)
     # One event is added to each side, so that a tiny group is not put at an end by chance.
     ratio = (np.bincount(group, sample.outcome.event[kept]) + 1) / (np.bincount(group, sample.expected[kept]) + 1)
@@ -32,8 +33,11 @@ def order(sample: Sample, groups: Ints) -> tuple[Ints, Ints, Floats]:
     return labels[rising], ranks, (np.cumsum(sizes[rising]) - sizes[rising] / 2) / max(kept.sum(), 1)
 
 
-def hold_out(sample: Sample, refits: Sequence[Refit]) -> Placed:
-    """Folds may differ in their number of groups. Their ranks are spread over the usual number, ends to ends."""
+def hold_out(sample: Sample, refits: Sequence[Refit], smallest: int = 1) -> Placed:
+    """Folds may differ in their number of groups. Their ranks are spread over the usual number, ends to ends.
+
+    A training group below the `smallest` size takes no rank.
+    """
     size = len(sample.strata)
     fold, place, share, counts = np.full(size, -1), np.full(size, np.nan), np.full(size, np.nan), []
     for number, refit in enumerate(refits):
@@ -42,7 +46,7 @@ def hold_out(sample: Sample, refits: Sequence[Refit]) -> Placed:
         fold[refit.draw.test] = number
         if refit.fitted.groups is None:
             continue
-        labels, ranks, places = order(sample.take(refit.draw.rows), refit.fitted.groups.to_numpy())
+        labels, ranks, places = order(sample.take(refit.draw.rows), refit.fitted.groups.to_numpy(), smallest)
         if len(labels) > 1:
             counts.append(len(labels))
             for label, rank, where in zip(labels, ranks, places, strict=True):

@@ -11,7 +11,7 @@ TINY = 1e-9
 
 def deviance(observed: Floats, expected: Floats, all_observed: Floats, all_expected: Floats) -> Floats:
     """The Poisson deviance of a group and the rest, with expected events rescaled to those observed in both."""
-    expected = expected * (all_observed / np.maximum(all_expected, TINY))
+    expected = expected * (all_observed / (all_expected + TINY))
     return _poisson([(observed, expected), (all_observed - observed, all_observed - expected)])
 
 
@@ -22,12 +22,12 @@ def interaction_deviance(observed: Floats, expected: Floats) -> tuple[Floats, Fl
     cross-product ratio, which is a quadratic equation in the first.
     """
     a, b, c, d = observed
-    along, across = np.maximum(expected[0] * expected[3], TINY), np.maximum(expected[1] * expected[2], TINY)
+    along, across = np.abs(expected[0] * expected[3]) + TINY, np.abs(expected[1] * expected[2]) + TINY
     share = along / (along + across)
     margins = share * (a + b) * (a + c)
     linear = d - a + share * (3 * a + b + c - d)
-    root = np.sqrt(np.maximum(linear**2 + 4 * (1 - 2 * share) * margins, 0))
-    excess = a - 2 * margins / np.maximum(linear + root, TINY)
+    root = np.sqrt(np.abs(linear**2 + 4 * (1 - 2 * share) * margins))
+    excess = a - 2 * margins / (np.abs(linear + root) + TINY)
     return _poisson([(a, a - excess), (b, b + excess), (c, c + excess), (d, d - excess)]), excess
 
 
@@ -35,8 +35,10 @@ def _poisson(cells: Iterable[tuple[Floats, Floats]]) -> Floats:
     """Twice the sum of O log(O / E). It works in place, being most of the cost of a permutation."""
     terms = []
     for observed, expected in cells:
-        term = np.maximum(observed, TINY)
-        term /= np.maximum(expected, TINY)
+        term = np.abs(expected)  # rounding can leave it just below zero, and np.maximum is five times slower
+        term += TINY
+        np.divide(observed, term, out=term)
+        term += TINY
         np.log(term, out=term)
         term *= observed
         terms.append(term)

@@ -61,7 +61,13 @@ def run(study: Study, params: Params) -> Evidence:
     search = Search(study, space, proposals, permute(study, space, shares), covariates)
 
     singles, known = _singles(search), {each.name: each for found in proposals.others.values() for each in found}
-    parts = [singles, _pairs(search, singles), _others(search), _named(search, named)]
+    parts = [singles]
+    if proposals.pairs:
+        parts.append(_pairs(search, singles))
+    if proposals.others:
+        parts.append(_others(search))
+    if named:
+        parts.append(_named(search, named))
     table = pd.concat([part.table for part in parts if len(part.table)], ignore_index=True)
     groups = np.hstack([part.groups for part in parts])
     bars = table["family"].map({name: null.threshold(ALPHA) for name, null in search.nulls.items()})

@@ -13,7 +13,7 @@ from kgcore import Bools, Floats, Ints, Markers, Task
 
 from .baseline import Baseline
 
-TILE = 96
+TILE = 128
 """Pairs are scored in squares that stay in the processor's cache."""
 CHUNK = 4096
 """Samples are summed in chunks, for the same reason."""

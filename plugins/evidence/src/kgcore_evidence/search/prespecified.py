@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import re
-from dataclasses import replace
 
 import numpy as np
 
 from kgcore import Column, InputError, Markers, Signature, Study, Task, nearest
+from kgcore.reading import gene_symbols
 
 NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
 COMPARISON = re.compile(rf"(?:({NUMBER})\s*(<=?)\s*)?(.+?)\s*([<>]=?)\s*({NUMBER})")
@@ -16,33 +16,31 @@ Rule = tuple[str, str, float, float]
 
 def named_signatures(study: Study) -> tuple[list[Signature], list[str]]:
     """The config's `[[signature]]` tables, and notes on them."""
-    task, signatures, notes = study.task, [], []
+    task, notes = study.task, []
+    signatures: dict[str, Signature] = {}
     mutations = {each.gene.upper(): each.name for each in task.columns if each.modality == "mutation" and each.gene}
     for number, given in enumerate(study.config.signature, 1):
-        where, genes = f"[[signature]] {given.name or number}", list(dict.fromkeys(given.genes))
-        rules = [_rule(text.strip(), task, where) for text in dict.fromkeys(given.markers)]
-        names = [*(rule[0] for rule in rules), *(mutations.get(gene.upper(), f"{gene}_mut") for gene in genes)]
-        if not names:
+        where = f"[[signature]] {given.name or number}"
+        symbols = (symbol or gene for gene, symbol in zip(given.genes, gene_symbols(given.genes), strict=True))
+        genes = [mutations.get(symbol.upper(), f"{symbol}_mut") for symbol in symbols]
+        rules = [*(_rule(text.strip(), task, where) for text in given.markers), *((g, g, 0.5, 1.5) for g in genes)]
+        signature = Signature(Markers.of(dict.fromkeys(rules)), given.at_least, given.name)
+        if not rules:
             raise InputError(f"{where}: give markers or genes.")
-        if (given.at_least or 0) > len(names):
-            raise InputError(f"{where}: at_least is {given.at_least}, but it lists only {len(names)}.")
-        absent = [gene for gene in genes if gene.upper() not in mutations]
-        if absent and len(absent) == len(names):
-            hint = nearest(absent[0], mutations) if mutations else " Add the mutations as [[data]]."
-            raise InputError(f"{where}: no patient has a mutation in {', '.join(absent)}.{hint}")
-        if absent:
-            notes.append(f"{where}: no patient has a mutation in {', '.join(absent)}, which counts as not mutated.")
-        rules += [(name, name, 0.5, 1.5) for gene in genes if (name := mutations.get(gene.upper()))]
-        signature = Signature(Markers.of(rules), given.at_least, given.name)
-        if absent:
-            title = (
-                " AND ".join(names) if given.at_least is None else f"at least {given.at_least} of {', '.join(names)}"
-            )
-            signature = replace(signature, at_least=given.at_least or len(names), title=given.name or title)
-        if signature.name in (each.name for each in signatures):
+        if (given.at_least or 0) > len(signature.parts):
+            raise InputError(f"{where}: at_least is {given.at_least}, but it lists only {len(signature.parts)}.")
+        if signature.name in signatures:
             raise InputError(f"{where}: an earlier signature is also called {signature.name}. Rename or remove one.")
-        signatures.append(signature)
-    return signatures, notes
+        # In a validation, a gene without a column was never read, and the signature is not evaluable.
+        if genes and study.discovery is None:
+            if not mutations:
+                raise InputError(f"{where}: it lists genes, but the cohort has no mutations. Add them as [[data]].")
+            if unseen := [name for name in genes if not (task.matrix([name]) == 1).any()]:
+                notes.append(f"{where}: no patient has {', '.join(unseen)}. If that surprises you, check the spelling.")
+            if not (held := np.isin(signature.parts.features, task.names)).all():
+                signature = Signature(signature.parts.take(held), given.at_least or len(held), signature.name)
+        signatures[signature.name] = signature
+    return list(signatures.values()), notes
 
 
 def _rule(text: str, task: Task, where: str) -> Rule:

@@ -65,7 +65,8 @@ def describe(task: Task, groups: Floats, covariates: Floats | None) -> pd.DataFr
 
 
 def flag(table: pd.DataFrame, rows: Bools | pd.Series, text: str) -> None:
-    table.loc[rows, "flag"] = (table.loc[rows, "flag"] + f"; {text}").str.removeprefix("; ")
+    if rows.any():
+        table.loc[rows, "flag"] = (table.loc[rows, "flag"] + f"; {text}").str.removeprefix("; ")
 
 
 def smaller_side(table: pd.DataFrame) -> pd.Series:

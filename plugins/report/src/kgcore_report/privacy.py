@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from itertools import product
 from typing import Any
 
 import pandas as pd
@@ -15,7 +16,8 @@ ID_WORDS = {"id", "ids", "patient", "sample", "subject", "participant", "case", 
 COUNTS = {"n", "count", "size", "events", "group", "rank", "fold", "k", "epoch", "step", "draw", "degree", "trial"}
 STARTS = re.compile(r"(?<![^\W_])\S")
 NUMBERS = re.compile(r"(?<![^\W_])(?<!\d\.)\d+(?!\.?\d|[^\W_])")
-NAMING = re.compile(r"(?i)\b(patient|sample|subject|case|\w*id)s?\b[\s:=#(\['\"]*((like|such as|is|in|e\.g\.)\s)?$")
+LINKING = r"like|such as|is|is not|never holds|in|e\.g\."
+ZEROS = str.maketrans("123456789", "0" * 9)
 LISTING = re.compile(r"[\s,;'\"]*(and|or)?[\s'\"\[]*")
 PATHS = re.compile(r"(?<!\S)\S*[/\\][^\s/\\]+\.[a-z]{2,8}\b")
 COUNTING = re.compile(r"%| (of|patients|samples|features|genes|markers|pairs|nodes|edges|rows|events|columns)\b")
@@ -25,38 +27,56 @@ def _words(name: object) -> set[str]:
     return set(re.findall(r"[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", str(name)).lower()))
 
 
+def _id_columns(config: Mapping[str, Any]) -> set[str]:
+    named = {(config.get("cohort") or {}).get("patient"), *(data.get("id") for data in config.get("data", ()))}
+    return {name for name in named if name}
+
+
 def _known(run: Run) -> Iterator[Any]:
-    """The ids of those analysed, and those that the config's filters name."""
+    """The ids of those analysed, and the values of filters that are on an id column or that pick patients singly."""
     for name in ("patients", "outcomes"):
         for column in {"patient", "sample"} & set(run.tables.get(name, ())):
             yield from run.tables[name][column].dropna().tolist()
-    config = run.info["config"]
-    cohort = config.get("cohort") or {}
-    id_columns = {cohort.get("patient"), *(data.get("id") for data in config.get("data", ()))}
-    for rule in ("keep", "drop"):
-        for column, values in (cohort.get(rule) or {}).items():
-            if column in id_columns or _words(column) & {"id", "barcode"} or str(column).lower() in ID_WORDS:
-                yield from values if isinstance(values, list) else [values]
+    config, patients = run.info["config"], run.info["patients"]
+    for table, rule in product((config.get("cohort") or {}, *config.get("data", ())), ("keep", "drop")):
+        for column, values in (table.get(rule) or {}).items():
+            dropped = sum(count for reason, count in patients["excluded"].items() if reason.startswith(column))
+            if not isinstance(values, list):
+                continue
+            if column in _id_columns(config) or _words(column) & {"id", "barcode"} or column.lower() in ID_WORDS:
+                yield from values
+            elif len(values) >= (dropped if rule == "drop" else patients["analysed"]):
+                yield from (value for value in values if re.search(r"\d{3}", str(value)))
 
 
 class Ids:
-    """A run's ids. One that is a plain number is told from a count by the words around it, or by its length."""
+    """A run's ids. One that is a plain number is told from a count by the words around it, or by its length.
+
+    The run does not record who was left out, so text that differs from a long id only in its digits is hidden too.
+    """
 
     def __init__(self, run: Run) -> None:
         every = {str(each) for each in _known(run)} - {""}
         self.numbers = {each for each in every if each.isdecimal()}
         self.texts = every - self.numbers
-        self.lengths = sorted({len(each) for each in self.texts} - {1}, reverse=True)
+        shapes = {each.translate(ZEROS) for each in self.texts}
+        self.shapes = {each for each in shapes if len(each) >= 7 and "000" in each and each.strip("0.")}
+        self.lengths = sorted({len(each) for each in shapes} - {1}, reverse=True)
+        words = "|".join([r"patient|sample|subject|case|\w*id", *map(re.escape, _id_columns(run.info["config"]))])
+        self.naming = re.compile(rf"(?i)\b({words})s?(?!\w)[\s:=#(\['\"]*(({LINKING})\s)?$")
 
     def __contains__(self, value: object) -> bool:
         text = str(value).removesuffix(".0")
-        return text in self.numbers or text in self.texts
+        return text in self.numbers or self._is_text(text)
+
+    def _is_text(self, text: str) -> bool:
+        return text in self.texts or text.translate(ZEROS) in self.shapes
 
     def hide(self, text: str) -> str:
         pieces, done = [], 0
         for start in (match.start() for match in STARTS.finditer(text)) if self.texts else ():
             for end in (start + length for length in self.lengths if done <= start <= len(text) - length):
-                if text[start:end] in self.texts and not text[end : end + 1].isalnum():
+                if not text[end : end + 1].isalnum() and self._is_text(text[start:end]):
                     pieces += [text[done:start], HIDDEN]
                     done = end
                     break
@@ -71,7 +91,7 @@ class Ids:
             before = text[max(0, match.start() - 40) : match.start()]
             if COUNTING.match(text, match.end()):
                 return match[0]
-            if NAMING.search(before) or (listed >= 0 and LISTING.fullmatch(text, listed, match.start())):
+            if self.naming.search(before) or (listed >= 0 and LISTING.fullmatch(text, listed, match.start())):
                 listed = match.end()
             elif len(match[0]) < 5 or before.endswith(("< ", "<= ", "> ", "≤ ")):
                 return match[0]

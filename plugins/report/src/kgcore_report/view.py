@@ -150,10 +150,16 @@ class View:
     def counted(self, amount: float) -> str:
         return count(amount, self.unit)
 
+    def source(self, key: str) -> str:
+        """The columns that a key of `[outcome]` names, in brackets."""
+        value = (self.info["config"].get("outcome") or {}).get(key)
+        ends = value.values() if isinstance(value, Mapping) else [value]
+        names = [" or ".join(end) if isinstance(end, list) else end for end in ends if end]
+        return f" ({' to '.join(names)})" if names else ""
+
     @property
     def time(self) -> str:
-        column = (self.info["config"].get("outcome") or {}).get("time")
-        return self.params.time_label or (f"Time ({column})" if isinstance(column, str) else "Time")
+        return self.params.time_label or f"Time{self.source('time')}"
 
     def better(self, ratio: float) -> bool:
         return (ratio > 1) == bool(self.positive)

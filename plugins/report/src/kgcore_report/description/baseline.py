@@ -12,7 +12,7 @@ from kgcore import Bools, Column, Floats, Ints, Task
 
 from ..palette import GROUPS
 
-MOST_FEATURES = 20
+MOST_FEATURES = 30
 MOST_LEVELS = 6
 COLUMNS = ["plugin", "group", "size", "feature", "level", "measured", "n", "median", "lower_quartile", "upper_quartile"]
 
@@ -38,13 +38,15 @@ def baseline(task: Task, groupings: Mapping[str, Ints], leading: Sequence[str]) 
 
 
 def _features(task: Task, leading: Sequence[str]) -> list[tuple[Column, Floats]]:
-    """The leading signatures' features, then the clinical ones that are most often measured."""
+    """The leading signatures' features, then the clinical ones in which most patients differ from the median."""
     clinical = [j for j, column in enumerate(task.columns) if column.modality == "clinical"]
-    missing = dict(zip(clinical, np.isnan(task.values[:, clinical]).sum(axis=0).tolist(), strict=True))
+    ordered = np.sort(task.values[:: len(task) // 1000 + 1, clinical], axis=0)  # missing values come last
+    measured = ~np.isnan(ordered)
+    varied = (measured & (ordered != ordered[measured.sum(axis=0) // 2, np.arange(len(clinical))])).sum(axis=0)
+    best = [clinical[k] for k in np.argsort(-varied, kind="stable")[:MOST_FEATURES] if measured[0, k]]
     first = [j for j in task.names.get_indexer(pd.Index(leading, dtype=object)).tolist() if j >= 0]
-    chosen = dict.fromkeys([*first, *sorted(clinical, key=lambda j: (missing[j], task.columns[j].name))])
-    measured = [j for j in chosen if missing.get(j) != len(task)]
-    return [(task.columns[j], task.values[:, j]) for j in measured[:MOST_FEATURES]]
+    chosen = list(dict.fromkeys([*first[: MOST_FEATURES // 2], *best]))[:MOST_FEATURES]
+    return [(task.columns[j], task.values[:, j]) for j in sorted(chosen)]
 
 
 def _summaries(column: Column, values: Floats, inside: Bools) -> Iterator[dict[str, Any]]:

@@ -12,9 +12,11 @@ from kgcore import Markers, Signature, Task
 from .signatures import MOST_PARTS
 
 LINKS = 8
-"""Of each kind, shared among a signature's parts."""
+"""To other markers, shared among a signature's parts."""
 MOST_SAMPLES = 5000
 FEWEST_SHARED = 5
+KINDS = {"pathway": "pathway", "gene": "gene", "node": "gene"}
+"""A node of a network that gives no types is taken for a gene."""
 
 Link = tuple[str, str, str, float]
 """The part, the node, its type, and the correlation or the size of the pathway."""
@@ -64,8 +66,9 @@ def _prior_links(task: Task, parts: Markers, genes: dict[str, str]) -> Iterator[
             for at in np.flatnonzero(graph.nodes == genes.get(feature, feature)):
                 others = np.union1d(graph.target[graph.source == at], graph.source[graph.target == at])
                 degree = np.bincount(np.concatenate([graph.source, graph.target]), minlength=len(graph.nodes))
-                for other in others[(others != at) & np.isin(graph.node_types[others], list(around))]:
-                    around[graph.node_types[other]].setdefault(graph.nodes[other], set()).add(part)
+                others = others[(others != at) & np.isin(graph.node_types[others], list(KINDS))]
+                for other in others[~np.isin(graph.nodes[others], task.samples)]:
+                    around[KINDS[graph.node_types[other]]].setdefault(graph.nodes[other], set()).add(part)
                     sizes[graph.nodes[other]] = degree[other]
     in_cohort = set(genes.values()) if sizes else set()
     for kind, nodes in around.items():

@@ -11,10 +11,10 @@ from matplotlib.collections import LineCollection
 from matplotlib.patches import Rectangle
 
 from ..palette import BLUE, FAINT, GREY, INK, PALE
-from .lettering import LINE, Key, frame, heading, room, width, wrap, write
+from .lettering import LINE, Key, frame, heading, width, wrap, write
 
-FLOW_WIDTH, NETWORK_WIDTH = 370, 330
-SIDE_LABELS = 190
+FLOW_WIDTH = 370
+PART_WIDTH, LINK_WIDTH, SIDE_LABELS = 150, 75, 190
 
 
 def _box(ax: Axes, lines: Sequence[str], x: float, y: float, wide: float, edge: str, bold: bool) -> None:
@@ -69,14 +69,15 @@ def _column(links: Sequence[Link], right: bool, parts: Sequence[str]) -> list[Li
     return [own[0] for own in ordered]
 
 
-def network_height(parts: Sequence[str], links: Sequence[Link]) -> float:
-    return max(56 * len(parts), *((2 * LINE + 3) * len(_column(links, right, parts)) for right in (False, True)))
+def network_size(parts: Sequence[str], links: Sequence[Link]) -> tuple[float, float]:
+    columns = [len(_column(links, right, parts)) for right in (False, True)]
+    return PART_WIDTH + LINK_WIDTH * sum(map(bool, columns)), max(56 * len(parts), (2 * LINE + 3) * max(columns))
 
 
 def network(ax: Axes, title: str, parts: Sequence[str], links: Sequence[Link], key: Key) -> None:
     middle = dict(zip(parts, (np.arange(len(parts)) + 0.5) / len(parts), strict=True))
-    tall, wide = network_height(parts, links), room(ax)[0]
-    half, beside = min(75, wide / 3), [0.0, 0.0]
+    (wide, tall), half, beside = network_size(parts, links), PART_WIDTH / 2, [0.0, 0.0]
+    centre = half + LINK_WIDTH * any(not link.right for link in links)
     ease = (1 - np.cos(np.linspace(0, np.pi, 16))) / 2
     for right in (False, True):
         column = _column(links, right, parts)
@@ -85,7 +86,7 @@ def network(ax: Axes, title: str, parts: Sequence[str], links: Sequence[Link], k
         x, sign = wide * right, 1 if right else -1
         height = dict(zip((link.node for link in column), (np.arange(len(column)) + 0.5) / len(column), strict=True))
         own = [link for link in links if link.right == right]
-        across = np.linspace(wide / 2 + sign * half, x, len(ease))
+        across = np.linspace(centre + sign * half, x, len(ease))
         paths = [np.c_[across, tall * (middle[k.part] + ease * (height[k.node] - middle[k.part]))] for k in own]
         widths = [0.6 + 3 * link.strength for link in own]
         ax.add_collection(LineCollection(paths, colors=[link.colour for link in own], linewidths=widths, alpha=0.45))
@@ -95,9 +96,9 @@ def network(ax: Axes, title: str, parts: Sequence[str], links: Sequence[Link], k
             lines = wrap(link.label, SIDE_LABELS, 2)
             write(ax, lines, (x, tall * height[link.node]), None, (9 * sign, 0), "left" if right else "right")
             beside[right] = max(beside[right], 9 + max(map(width, lines)))
-    ax.plot([wide / 2] * len(parts), tall * np.array([*middle.values()]), color=INK, linewidth=1.6, zorder=1)
+    ax.plot([centre] * len(parts), tall * np.array([*middle.values()]), color=INK, linewidth=1.6, zorder=1)
     for part, y in middle.items():
-        _box(ax, wrap(part, 2 * half - 10, bold=True), wide / 2, tall * y, 2 * half, INK, True)
+        _box(ax, wrap(part, 2 * half - 10, bold=True), centre, tall * y, 2 * half, INK, True)
     ax.set(xlim=(0, wide), ylim=(tall, 0))
     frame(ax)
     heading(ax, title, key, beside[0], beside[1], 4)

@@ -110,23 +110,18 @@ def room(ax: Axes) -> tuple[float, float]:
 def heading(ax: Axes, title: str, key: Key = (), left: float = 0, right: float = 0, above: float = 0) -> None:
     """A title over its key. `left` and `right` are the room beside the axis."""
     wide = room(ax)[0] + left + right
-    y = above + 7
-    for symbol, colour, label in reversed(key):
-        lines = wrap(label, wide - 12, 2)
-        write(
-            ax,
-            lines,
-            (0, 1),
-            ax.transAxes,
-            (12 * bool(symbol) - left, y + len(lines) * LINE / 2),
-            "left",
-            INK if symbol else colour,
-        )
-        y += len(lines) * LINE
-        write(ax, symbol, (0, 1), ax.transAxes, (-left, y - LINE / 2 + 0.5), colour=colour, size=SIZE + 2)
-    for line in reversed(wrap(title, wide, 3, 10.5, True)):
-        write(ax, line, (0, 1), ax.transAxes, (-left, y + 10), size=10.5, bold=True)
-        y += 13.5
+    titles, labels = wrap(title, wide, 3, 10.5, True), [wrap(label, wide - 12, 2) for _, _, label in key]
+    y = above + 10 + 13.5 * len(titles) + LINE * sum(map(len, labels))
+    for line in titles:
+        write(ax, line, (0, 1), ax.transAxes, (-left, y - 6), size=10.5, bold=True)
+        y -= 13.5
+    y -= 3
+    for (symbol, colour, _), lines in zip(key, labels, strict=True):
+        if symbol:
+            write(ax, symbol, (0, 1), ax.transAxes, (-left, y - LINE / 2 + 0.5), colour=colour, size=SIZE + 2)
+        indent, ink = (12, INK) if symbol else (0, colour)
+        write(ax, lines, (0, 1), ax.transAxes, (indent - left, y - len(lines) * LINE / 2), colour=ink)
+        y -= len(lines) * LINE
 
 
 def frame(ax: Axes, x: str | None = None, y: str | None = None) -> None:

@@ -35,7 +35,7 @@ def findings(view: View) -> Iterator[Finding]:
         yield Finding("yes" if len(found) else "no", headline, detail, best or closest)
     elif len(found):
         link = "the treatment's effect" if view.info.get("arms") else "the outcome"
-        detail = f"The correction covers all {_tried(view)} that were tried. " * bool(_tried(view))
+        detail = f"The correction covers all {tried(view)} that were tried. " * bool(tried(view))
         detail += "A signature picked for its strength usually looks weaker in a second cohort: test it there."
         yield Finding("yes", f"{count(len(found), 'signature')} passed correction for a link to {link}.", detail, best)
     elif table["p_adjusted"].isna().all() or (search.get("singles") and not known(search.get("single_threshold"))):
@@ -43,7 +43,7 @@ def findings(view: View) -> Iterator[Finding]:
             "note", "There were too few patients or permutations to call any signature significant.", "", closest
         )
     else:
-        detail = f"None of the {_tried(view) or 'signatures'} stands out from what the same search finds by chance."
+        detail = f"None of the {tried(view) or 'signatures'} stands out from what the same search finds by chance."
         if known(least := search.get("detectable_effect")):
             detail += (
                 f" The smallest {view.effect} that this cohort could reliably have shown is about"
@@ -53,7 +53,7 @@ def findings(view: View) -> Iterator[Finding]:
         yield Finding("no", "Nothing passed correction.", detail, closest)
 
 
-def _tried(view: View) -> str:
+def tried(view: View) -> str:
     search = view.metrics("search")
     return listing(
         count(search[key], noun) for key, noun in (("singles", "marker"), ("pairs", "pair")) if search.get(key)
@@ -96,6 +96,7 @@ def blocks(view: View) -> Iterator[Block]:
         yield _table(view)
         yield from signatures.blocks(view)
         yield from _null(view)
+        yield from signatures.networks(view)
 
 
 def _forest(view: View) -> Iterator[Chart]:
@@ -126,7 +127,7 @@ def _forest(view: View) -> Iterator[Chart]:
     caption += "." if view.validating else ", which do not allow for the search."
     caption += f" These {len(shown)} of {len(table):,} have the strongest evidence here." * (len(shown) < len(table))
     if arms := view.info.get("arms"):
-        caption += f" The ratio is {arms[1]}'s {view.ratio} against {arms[0]} in carriers, over that in the rest."
+        caption += f" The ratio is {arms[1]}'s {view.ratio} against {arms[0]} with the signature, over that without."
     columns = ("n", f"{column} (95% CI)", "Adjusted p")
     draw = partial(rows.forest, title=title, rows=lines, scale=f"{column} (log scale)", columns=columns)
     yield Chart(name, draw, (290, rows.height(lines)), caption)
@@ -153,8 +154,8 @@ def _table(view: View) -> Table:
         "n": ("n", figure("n", number)),
         "events": (view.events, figure("events", number)),
         "effect": (f"{sentence(view.effect)} (95% CI)", ratio_cell),
-        "effect_inside": (f"Treatment {short}, carriers", partial(ratio_cell, name="effect_inside")),
-        "effect_outside": (f"Treatment {short}, the rest", partial(ratio_cell, name="effect_outside")),
+        "effect_inside": (f"Treatment {short} with it", partial(ratio_cell, name="effect_inside")),
+        "effect_outside": (f"Treatment {short} without", partial(ratio_cell, name="effect_outside")),
         "discovery_effect": ("In the first cohort", partial(ratio_cell, name="discovery_effect")),
         "p_nominal": ("Nominal p", figure("p_nominal", p_value)),
         "p_adjusted": ("Adjusted p", figure("p_adjusted", p_value)),
@@ -176,7 +177,9 @@ def _table(view: View) -> Table:
         note += f" These are the first {len(table):,} of {len(view.biomarkers):,} rows; biomarkers.csv has all."
     cells = [[cell(row) for _, cell in kept] for row in table.itertuples()]
     marked = table.index.isin(_found(view).index).tolist()
-    return Table("biomarkers", "All signatures", [title for title, _ in kept], cells, note, marked)
+    return Table(
+        "biomarkers", "All signatures", [title.replace("% ", "%\u00a0") for title, _ in kept], cells, note, marked
+    )
 
 
 def _null(view: View) -> Iterator[Chart]:
@@ -186,8 +189,9 @@ def _null(view: View) -> Iterator[Chart]:
     )
     for family, shuffled in null.groupby("family", sort=False):
         paired, own = family == "pair", table[(table["family"] == family) & table["p_adjusted"].notna()]
-        own = distinct(own.loc[own["z"].abs().sort_values(ascending=False, kind="stable").index].head(40)).head(10)
-        heights = np.linspace(0.9, 0.25, 10)[: len(own)]
+        own = own.sort_values("z", key=abs, ascending=False, kind="stable")
+        own = own[own.index.isin([*own.index[:6], *own.index[own["significant"] == 1][:6]])]
+        heights = np.linspace(0.9, 0.25, 12)[: len(own)]
         found = [
             points.Points(label, colour, own["z"].abs().to_numpy()[which], heights[which])
             for label, colour, which in (

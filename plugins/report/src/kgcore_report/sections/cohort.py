@@ -83,7 +83,7 @@ def baseline(view: View, plugin: str, groups: Mapping[int, Cell]) -> Iterator[Ta
         lines.append([f"{feature} = {level}" if level else feature, *cells, Cell(number(missing), missing)])
     note = "Numbers are median (quartiles), or count (share of those measured)."
     if table["feature"].nunique() == MOST_FEATURES:
-        note += f" At most {MOST_FEATURES} features are listed: the leading signatures', then the best measured."
+        note += f" At most {MOST_FEATURES} features are listed: the leading signatures' and the most varied."
     name, title = (f"{plugin}-baseline", "Baseline table by group") if plugin else ("baseline", "Baseline table")
     yield Table(name, title, ["Feature", *columns, Cell("Missing")], lines, note, sortable=False, folded=bool(plugin))
 

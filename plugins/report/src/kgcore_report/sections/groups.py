@@ -36,9 +36,12 @@ def _shaped(view: View, plugin: str) -> bool:
 def findings(view: View) -> Iterator[Finding]:
     for plugin in filter(view.groups, view.plugins):
         sizes, p = _sizes(view, plugin), view.metrics(plugin).get("group_p")
+        if len(sizes) == 1:
+            yield Finding("no" if view.info["command"] == "run" else "note", f"{plugin} gave one group only.")
+            continue
         verb = "found" if view.info["command"] == "run" else "placed these patients in"
         made = f"{plugin} {verb} {count(len(sizes), 'group')}"
-        detail = f"They hold {listing(map(number, sizes))} {view.unit}s." if len(sizes) > 1 else ""
+        detail = f"They hold {listing(map(number, sizes))} {view.unit}s."
         if known(stability := view.metrics(plugin).get("stability")):
             steady = "held up" if stability >= 0.75 else "were unstable"
             detail += f" They {steady} when patients were resampled (adjusted Rand index {fixed(stability)})."
@@ -56,9 +59,11 @@ def findings(view: View) -> Iterator[Finding]:
 
 def blocks(view: View) -> Iterator[Block]:
     counts = ("group", "held_out", "rank", "n", "events", "median", "median_difference", "p", "q")
-    table = view.table("groups", ("plugin", "call"), (*counts, *RATIO, *TREATMENT, "interaction_q"))
+    table = view.table("groups", ("plugin", "call"), (*counts, *RATIO, *TREATMENT, "interaction_q")).dropna(
+        subset="group"
+    )
     for plugin in view.plugins:
-        if colours := view.groups(plugin):
+        if len(colours := view.groups(plugin)) > 1:
             total = len(_sizes(view, plugin))
             capped = [f"Figures show the {len(colours)} largest of its {total:,} groups."] * (total > len(colours))
             yield Text(plugin, capped)

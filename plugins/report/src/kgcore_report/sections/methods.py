@@ -9,6 +9,7 @@ from typing import Any
 from ..blocks import Block, Text
 from ..view import View
 from ..wording import count, known, listing, sentence, shown
+from .biomarkers import tried
 
 TITLE = "Methods"
 
@@ -32,11 +33,11 @@ def _cohort(view: View) -> Iterator[str]:
         yield f"Of {count(patients['read'], 'patient')} read, {patients['analysed']:,}{samples} were analysed."
         yield f"There were {count(sum(info['features'].values()), 'feature')} ({kinds or 'none'})."
     if view.positive:
-        negative, column = view.label(info["labels"][0]), _named(outcome, "label")
+        negative, column = view.label(info["labels"][0]), view.source("label")
         yield f"The outcome{column} was {view.positive} (n = {patients['events']:,}) against {negative}."
     elif info["outcome"]:
         entry = ", with delayed entry" * bool(outcome.get("entry"))
-        yield f"The outcome was the time{_named(outcome, 'time')} to an event{_named(outcome, 'event')}{entry}."
+        yield f"The outcome was the time{view.source('time')} to an event{view.source('event')}{entry}."
         yield f"Events were seen in {count(patients['events'], 'patient')}."
     if arms := info.get("arms"):
         yield f"Signatures were tested for an interaction with treatment ({arms[1]} against {arms[0]})."
@@ -49,13 +50,6 @@ def _cohort(view: View) -> Iterator[str]:
     if first := info.get("discovery"):
         size = count(first["patients"]["analysed"], "patient")
         yield f"Cut-offs, signatures and models were fixed on a first cohort of {size}, and applied unchanged."
-
-
-def _named(outcome: Mapping[str, Any], key: str) -> str:
-    value = outcome.get(key)
-    if isinstance(value, Mapping):
-        return f" ({' to '.join(map(str, value.values()))})"
-    return f" ({value})" if value else ""
 
 
 def _described(view: View, method: Mapping[str, Any], cited: dict[str, int]) -> str:
@@ -112,6 +106,7 @@ def _evidence(view: View, cited: dict[str, int]) -> Iterator[str]:
         yield "A signature replicated if its effect had the same direction and was significant after correction."
     elif len(null := view.table("null", ("family",))):
         shuffles = f"{null['family'].value_counts().max():,} permutations of the {view.shuffled}"
+        yield f"The search covered {tried(view) or 'all markers'}."
         yield f"P-values were adjusted for the whole search by the largest statistic in each of {shuffles}."
         yield "An adjusted p of 0.05 or less was significant, and a pair had also to beat each of its parts."
     if table["stability"].notna().any():

@@ -97,7 +97,7 @@ def _scores(view: View) -> Iterator[Chart]:
             main = chain.get("control_of")
             label, colour = (f"Control: {_short(main, plugin)}", GREY) if main else (plugin, BETTER)
             lines.append(rows.Row(label, *value, colour, True, (interval(*value, 3),), not main))
-    if lines:
+    if len(lines) > 1:
         title, columns = "Performance on patients that the model had not seen", (f"{scale} (95% CI)",)
         draw = partial(rows.forest, title=title, rows=lines, scale=scale, columns=columns, reference=0.5)
         caption = "0.5 is chance. All were scored on the same patients; compare them by the paired differences."

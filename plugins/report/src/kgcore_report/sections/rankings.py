@@ -52,9 +52,9 @@ def blocks(view: View) -> Iterator[Block]:
     scored = {plugin: _scores(view, plugin) for plugin in view.plugins}
     for plugin, scores in scored.items():
         if len(scores):
-            caption = "The largest scores in size. A score ranks candidates; it is not a test."
+            caption = "A score ranks candidates; it is not a test."
             yield _bars(
-                view, f"{plugin}-scores", f"{plugin}: highest-scoring nodes", scores["node"], scores["score"], caption
+                view, f"{plugin}-scores", f"{plugin}: the largest node scores", scores["node"], scores["score"], caption
             )
         table = view.table(f"{plugin}.importance", ("feature",), ("importance",)).dropna().query("importance != 0")
         if len(table := table.sort_values("importance", key=abs, ascending=False, kind="stable")):
@@ -69,8 +69,8 @@ def blocks(view: View) -> Iterator[Block]:
 
 def _bars(view: View, name: str, title: str, labels: pd.Series, values: pd.Series, caption: str) -> Chart:
     lines = [
-        rows.Row(view.label(label), value, colour=BLUE if value >= 0 else VERMILION, cells=(number(value),))
-        for label, value in zip(labels, values[np.isfinite(values)].head(DRAWN), strict=False)
+        rows.Row(view.label(labels[at]), value, colour=BLUE if value >= 0 else VERMILION, cells=(number(value),))
+        for at, value in values[np.isfinite(values)].head(DRAWN).sort_values(ascending=False, kind="stable").items()
     ]
     scale = sentence(str(values.name))
     return Chart(

@@ -33,7 +33,6 @@ def blocks(view: View) -> Iterator[Chart]:
         if (carriers := view.column("carriers", row.signature)) is not None:
             yield from _curves(view, f"signature-{position}", row, carriers)
     yield from _parts(view, listed)
-    yield from _networks(view)
 
 
 def _named(row: Any) -> bool:
@@ -57,11 +56,14 @@ def _standing(view: View, row: Any) -> tuple[str, str, str]:
 def _curves(view: View, name: str, row: Any, carriers: Floats) -> Iterator[Chart]:
     title, treated = view.label(row.signature), view.column("outcomes", "treated")
     if treated is None:
-        strata = [("Carriers", view.colour(row.effect), carriers == 1), ("The rest", GREY, carriers == 0)]
+        strata = [
+            ("Signature present", view.colour(row.effect), carriers == 1),
+            ("Signature absent", GREY, carriers == 0),
+        ]
         yield from outcome_chart(view, name, title, strata, *_standing(view, row))
         return
     control, experimental = map(view.label, view.info["arms"])
-    sides = ((1, "carriers", title, "effect_inside"), (0, "rest", f"Without {title}", "effect_outside"))
+    sides = ((1, "present", title, "effect_inside"), (0, "absent", f"Without {title}", "effect_outside"))
     for side, who, heading, key in sides:
         inside = carriers == side
         arms = [(experimental, TREATED_ARM, inside & (treated == 1)), (control, CONTROL_ARM, inside & (treated == 0))]
@@ -108,7 +110,7 @@ def _parts(view: View, listed: dict[str, Any]) -> Iterator[Chart]:
     )
 
 
-def _networks(view: View) -> Iterator[Chart]:
+def networks(view: View) -> Iterator[Chart]:
     table = view.table("signature_network", ("signature", "part", "node", "type"), ("value",))
     for position, (signature, own) in enumerate(table.groupby("signature", sort=False), 1):
         links = []
@@ -125,6 +127,4 @@ def _networks(view: View) -> Iterator[Chart]:
         draw = partial(diagrams.network, title=title, parts=parts, links=links, key=key)
         caption = "Markers that go together can stand in for one another: the signature may not be the cause."
         caption += " Add gene sets as a [[prior]] to see pathways." * (not view.info["config"].get("prior"))
-        yield Chart(
-            f"network-{position}", draw, (diagrams.NETWORK_WIDTH, diagrams.network_height(parts, links)), caption
-        )
+        yield Chart(f"network-{position}", draw, diagrams.network_size(parts, links), caption)

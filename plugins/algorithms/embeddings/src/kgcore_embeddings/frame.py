@@ -32,7 +32,7 @@ def embed(
     if len(edges.weight):
         linked = np.flatnonzero(np.bincount(np.concatenate([edges.source, edges.target])))
         linked = linked[np.argsort(graph.nodes[linked])]
-        strength = np.abs(edges.weight)
+        strength = np.maximum(np.abs(edges.weight) / np.abs(edges.weight).max(), 1e-12)  # fit for single precision
         shown = replace(edges, weight=strength / strength.mean(), membership=None).subgraph(linked)
         found = method(shown, params, context.rng)
         vectors[linked, : found.shape[1]] = found

@@ -1,6 +1,7 @@
 """GLEE: the leading eigenvectors of the Laplacian, which put nodes at the corners of a simplex."""
 
 import numpy as np
+from scipy.sparse import eye_array
 from scipy.sparse.csgraph import laplacian
 
 from kgcore import Context, Floats, Graph, Result, Task
@@ -19,5 +20,9 @@ def run(graph: Graph, task: Task, params: Params, context: Context) -> Result:
 
 
 def _vectors(graph: Graph, params: Params, rng: np.random.Generator) -> Floats:
-    matrix = laplacian(graph.adjacency, normed=params.normalised).tocsr().astype(np.float32)
-    return positive_root(matrix.dot, len(graph.nodes), params.dimensions, rng)
+    matrix = laplacian(graph.adjacency, normed=params.normalised)
+    if (
+        params.normalised
+    ):  # the same eigenvectors, but the many with an eigenvalue near 1, which are noise, weigh little
+        matrix = matrix - eye_array(len(graph.nodes))
+    return positive_root(matrix.tocsr().astype(np.float32).dot, len(graph.nodes), params.dimensions, rng)

@@ -11,12 +11,14 @@ from kgcore import Floats, Ints
 from .walks import Walks
 
 NOISE_DRAWS = 2**14
+LARGEST_SHIFT = 8.0
+"""How far one update may move its pairs' scores in all. Unbounded, a wide window or a high rate diverges."""
 
 
 class Training(Walks):
     negatives: float = Field(5.0, gt=0, le=20)
     """The weight of random pairs of nodes against pairs from walks."""
-    learning_rate: float = Field(0.025, gt=0, le=0.25)
+    learning_rate: float = Field(0.05, gt=0, le=1)
     """The first step size. It falls evenly to zero."""
 
 
@@ -76,14 +78,18 @@ def _train(
                         others[2 * pairs], others[2 * pairs + 1] = walks[walk, near], noise[drawn]
                         pairs += 1
                         drawn = drawn + 1 if drawn + 1 < len(noise) else 0
+            shift = np.float32(0)
             for i in range(2 * pairs):
-                other, score = others[i], np.float32(0)
+                other, score, squares = others[i], np.float32(0), np.float32(0)
                 for d in range(dimensions):
                     score += vectors[node, d] * contexts[other, d]
+                    squares += vectors[node, d] ** 2 + contexts[other, d] ** 2
                 chance = np.float32(1) / (np.float32(1) + np.exp(-min(max(score, np.float32(-20)), np.float32(20))))
                 pull[i] = rate * (np.float32(-negatives) * chance if i & 1 else np.float32(1) - chance)
+                shift += abs(pull[i]) * squares
+            damping = np.float32(LARGEST_SHIFT / max(shift, LARGEST_SHIFT))
             for i in range(2 * pairs):
-                other, size = others[i], pull[i]
+                other, size = others[i], pull[i] * damping
                 for d in range(dimensions):
                     change[d] += size * contexts[other, d]
                     contexts[other, d] += size * vectors[node, d]

@@ -13,6 +13,8 @@ from .walks import rounds
 class Params(Training):
     scales: int = Field(4, ge=1)
     """Pairs that are 1, 2 and up to this many steps apart each get an equal share of the dimensions."""
+    learning_rate: float = Field(0.1, gt=0, le=1)
+    """The first step size. It is twice DeepWalk's, as each scale sees fewer pairs."""
 
 
 def run(graph: Graph, task: Task, params: Params, context: Context) -> Result:

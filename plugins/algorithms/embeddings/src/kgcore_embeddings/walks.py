@@ -13,7 +13,7 @@ from .frame import Dimensions
 
 
 class Walks(Dimensions):
-    walks: int = Field(10, ge=1)
+    walks: int = Field(20, ge=1)
     """Walks from each node."""
     length: int = Field(40, ge=2)
     """Nodes in each walk."""

@@ -118,7 +118,7 @@ def test_a_small_community_joins_the_one_it_is_tied_to():
     graph = Graph.from_edges([f"{node:02}" for node in graph], "patient", *np.array(graph.edges).T)
     for fewest, sizes in ((4, [10, 10, 4]), (5, [14, 10])):
         params = SearchParams(min_patients=fewest)
-        label = Network.of(graph).communities(louvain.louvain, params, np.random.default_rng(0))
+        label = Network.of(graph, params).communities(louvain.louvain, params, np.random.default_rng(0))
         assert np.bincount(label).tolist() == sizes
     assert label[23] == label[12]
 
@@ -133,6 +133,15 @@ def test_markers_that_share_a_community_with_an_outcome_are_proposed():
     pair = next(each for each in found if len(each.parts) == 2)
     assert (found[0].evaluate(task)[truth == 0] == 1).mean() > 0.9
     assert (truth[pair.evaluate(task) == 1] == 0).mean() > 0.8
+
+
+def test_private_mutations_follow_their_patients_and_shape_nothing():
+    task, private = simulate(200, 0, 3, outcome=None), simulate(200, 0, 203).columns[3:]
+    exome = task.with_features(np.hstack([task.values, np.eye(200)]), task.columns + private)
+    plain, whole = (analyse(each, Config(plugins=["louvain"], output=QUIET)) for each in (task, exome))
+    assert whole.tables["patients"].equals(plain.tables["patients"])
+    community = whole.tables["nodes"].set_index("node")["louvain_community"]
+    assert community[[column.name for column in private]].tolist() == community[task.samples].tolist()
 
 
 def test_groups_do_not_follow_the_gene_panel():

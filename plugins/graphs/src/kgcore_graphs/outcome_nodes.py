@@ -70,7 +70,7 @@ def _durations(outcome: Survival, params: OutcomeParams) -> dict[str, Floats]:
         later = curve.at(time) / np.maximum(reached, 1e-300) if np.isfinite(time) else 0.0
         return np.where(outcome.time > time, 1.0, np.where(outcome.event, 0.0, later))
 
-    nodes = {}
+    nodes: dict[str, Floats] = {}
     if count := params.duration_quantiles:
         # The quantiles that the curve does not reach are one with the last that it does.
         cuts = [curve.time[curve.survival <= 1 - k / count + 1e-9][:1] for k in range(1, count)]

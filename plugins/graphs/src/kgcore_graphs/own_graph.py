@@ -37,7 +37,7 @@ class Params(OutcomeParams):
 
 
 def run(graph: Graph, task: Task, params: Params, context: Context) -> Result:
-    theirs = _typed(_given(task), params)
+    theirs = _typed(_given(task), params.good, params.bad)
     if not len(task):
         return Result(graph=theirs if params.supervised else theirs.subgraph(theirs.node_types != "outcome"))
     own = _match(theirs, task)
@@ -68,7 +68,7 @@ def apply(state: Mapping[str, Any], task: Task, context: Context) -> Result:
     """New patients are placed by their edges to the nodes that were kept, among which is no outcome."""
     if not state:
         return Result()
-    theirs = _typed(_given(task), Params())
+    theirs = _typed(_given(task), [], [])
     return Result(task=_profiles(theirs, task, _match(theirs, task), state["neighbours"]))
 
 
@@ -78,16 +78,16 @@ def _given(task: Task) -> Graph:
     return task.priors["graph"]
 
 
-def _typed(graph: Graph, params: Params) -> Graph:
+def _typed(graph: Graph, good: list[str], bad: list[str]) -> Graph:
     """With patient and outcome nodes typed and named as the framework knows them."""
-    for name in (*params.good, *params.bad):
+    for name in (*good, *bad):
         if name not in graph.index:
             raise InputError(f"[graph] good and bad: your graph has no node {name}.{nearest(name, graph.index)}")
     lower = np.char.lower(graph.node_types)
     patient = np.isin(lower, ["patient", "sample"])
     outcome = np.isin(lower, ["outcome", "endpoint", "duration"]) | np.char.startswith(graph.nodes, "outcome:")
     ids = np.where(patient, patient_nodes(_bare(graph.nodes)), graph.nodes)
-    for side, names in ((GOOD, params.good), (BAD, params.bad)):
+    for side, names in ((GOOD, good), (BAD, bad)):
         named = graph.index.isin(names)
         ids, outcome = np.where(named, np.char.add(f"{side}:", graph.nodes), ids), outcome | named
     types = np.where(outcome, "outcome", np.where(patient, "patient", graph.node_types))

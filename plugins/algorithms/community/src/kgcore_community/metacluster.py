@@ -16,7 +16,7 @@ from .edmot import edmot
 from .leiden import leiden
 from .louvain import louvain
 from .modularity import renumber
-from .partition import CommunityParams, Network, copies_in, tidy
+from .partition import CommunityParams, Network, attach, copies_in, one_hot, tidy
 
 METHODS = {"louvain": louvain, "leiden": leiden, "edmot": edmot}
 TREE = 2000
@@ -39,12 +39,12 @@ def run(graph: Graph, task: Task, params: Params, context: Context) -> Result:
     own = graph.index.get_indexer(patient_nodes(task.samples))
     if len(patients := own[own >= 0]) < 3:
         raise InputError("metacluster groups patients, and the graph has under three. Use the patient-feature graph.")
-    network = Network.of(graph)
-    settings = EdmotParams(resolution=params.resolution, min_patients=params.min_patients, starts=1)
+    network = Network.of(graph, params)
+    settings = EdmotParams(**params.model_dump(include=set(CommunityParams.model_fields)), starts=1)
     draws = [copies_in(draw, own, graph) for draw in context.draws("patient-bootstrap", task, params.runs)]
     runs = (network.communities(METHODS[params.method], settings, context.rng, c) for c in [None] * params.runs + draws)
-    labels = np.array([_attach(graph.adjacency, label) for label in runs])
-    votes = sparse.hstack([_one_hot(renumber(label[patients])) for label in labels], format="csr")
+    labels = np.array([attach(graph.adjacency, label) for label in runs])
+    votes = sparse.hstack([one_hot(renumber(label[patients])) for label in labels], format="csr")
     markers = graph.adjacency[patients][:, graph.node_types != "outcome"]
 
     def score(groups: Ints) -> float:
@@ -53,7 +53,7 @@ def run(graph: Graph, task: Task, params: Params, context: Context) -> Result:
 
     label = np.full(len(graph.nodes), -1)
     label[patients] = max(_cuts(votes, params.max_groups, context.rng), key=score)
-    label = tidy(network.level, _attach(graph.adjacency, label), 1.0 * network.patient, params.min_patients)
+    label = tidy(network.level, attach(graph.adjacency, label), 1.0 * network.patient, params.min_patients)
     groups = renumber(label[patients])
     # A patient's confidence is the share of their group that is in their community, on average over the runs.
     confidence = np.full(len(task), np.nan)
@@ -89,21 +89,5 @@ def _cuts(votes: sparse.csr_array, most: int, rng: np.random.Generator) -> list[
     return cuts
 
 
-def _one_hot(label: Ints) -> sparse.csr_array:
-    placed = np.flatnonzero(label >= 0)
-    return sparse.csr_array((np.ones(len(placed)), (placed, label[placed])), shape=(len(label), label.max() + 1))
-
-
 def _centres(values: sparse.csr_array, groups: Ints) -> Floats:
-    return np.asarray((_one_hot(groups).T @ values).toarray() / np.bincount(groups)[:, None])
-
-
-def _attach(adjacency: sparse.csr_array, label: Ints) -> Ints:
-    """Nodes with no community join the one they are most tied to for its volume, or else make one together."""
-    if (label >= 0).all():
-        return label
-    links = adjacency @ _one_hot(label)
-    ties = sparse.csr_array(links[label < 0] / np.maximum(links.sum(axis=0), 1e-300))
-    attached = label.copy()
-    attached[label < 0] = np.where(ties.sum(axis=1) > 0, ties.argmax(axis=1), label.max() + 1)
-    return renumber(attached)
+    return np.asarray((one_hot(groups).T @ values).toarray() / np.bincount(groups)[:, None])

@@ -69,7 +69,8 @@ def optimise(level: Level, resolution: float, starts: int, rng: np.random.Genera
 
 def _climb(level: Level, label: Ints, scale: float, rng: np.random.Generator, refine: bool) -> tuple[Ints, bool]:
     """Move and collapse until nothing merges. Also tells whether anything moved after the first level."""
-    node, first = np.arange(len(label)), None
+    node: Ints = np.arange(len(label))
+    first = None
     while True:
         order = rng.permutation(len(label))
         label = part = _move(level, label, order, scale)

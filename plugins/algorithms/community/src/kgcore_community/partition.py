@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from pydantic import Field
+from scipy import sparse
 
 from kgcore import Bools, Draw, Floats, Graph, InputError, Ints, Result, Task, patient_nodes
 
@@ -25,6 +26,9 @@ class CommunityParams(ProposalParams):
     """Higher values give more and smaller communities."""
     min_patients: int | None = Field(None, ge=1)
     """A community with fewer patients joins the one it is most tied to. By default 5% of them, from 2 to 50."""
+    min_carriers: int | None = Field(None, ge=0)
+    """A marker with fewer patients, and no prior knowledge, only follows them into a community: each such marker would
+    hold a tiny one together. By default 5% of the patients, at most 5."""
 
 
 class SearchParams(CommunityParams):
@@ -39,18 +43,24 @@ class Network:
     level: Level
     patient: Bools
     by_id: Ints
+    """The nodes that shape communities."""
 
     @classmethod
-    def of(cls, graph: Graph) -> Network:
+    def of(cls, graph: Graph, params: CommunityParams) -> Network:
         if (graph.weight < 0).any():
             raise InputError("Modularity is not defined for edges of negative weight. Give the graph positive weights.")
-        return cls(Level.of(graph.adjacency), graph.node_types == "patient", np.argsort(graph.nodes, kind="stable"))
+        adjacency, patient = graph.adjacency, graph.node_types == "patient"
+        fewest = min(5, patient.sum() // 20) if params.min_carriers is None else params.min_carriers
+        rare = (graph.node_types == "marker") & (np.diff(adjacency.indptr) < fewest)
+        rare[rare] = adjacency[rare] @ ~patient == 0
+        by_id = np.argsort(graph.nodes, kind="stable")
+        return cls(Level.of(adjacency), patient, by_id[~rare[by_id]])
 
     def communities(
         self, method: Method, params: CommunityParams, rng: np.random.Generator, copies: Floats | None = None
     ) -> Ints:
-        """Each node stands for `copies` alike ones; with none, its community is -1."""
-        copies = np.ones(len(self.by_id)) if copies is None else copies
+        """Each node stands for `copies` alike ones; with none, or if it is too rare to count, its community is -1."""
+        copies = np.ones(len(self.patient)) if copies is None else copies
         kept = self.by_id[copies[self.by_id] > 0]
         label = np.full(len(copies), -1)
         label[kept] = np.arange(len(kept))
@@ -62,8 +72,8 @@ class Network:
 
 
 def detect(method: Method, graph: Graph, task: Task, params: SearchParams, rng: np.random.Generator) -> Result:
-    network = Network.of(graph)
-    label = network.communities(method, params, rng)
+    network = Network.of(graph, params)
+    label = attach(graph.adjacency, network.communities(method, params, rng))
     modularity = round(network.level.modularity(label, params.resolution), 9)
     return Result(
         communities=pd.Series(label + 1, graph.index),
@@ -79,7 +89,7 @@ def detect_in_draws(
 
     Not so if outcomes are shuffled, or if patients are joined to each other: who is whose neighbour then changes.
     """
-    network, own = Network.of(graph), graph.index.get_indexer(patient_nodes(task.samples))
+    network, own = Network.of(graph, params), graph.index.get_indexer(patient_nodes(task.samples))
     if any(draw.outcome_rows is not None for draw in draws) or not (own >= 0).any():
         return None
     if (network.patient[graph.source] & network.patient[graph.target]).any():
@@ -96,6 +106,22 @@ def copies_in(draw: Draw, own: Ints, graph: Graph) -> Floats:
     copies = np.ones(len(graph.nodes))
     copies[own[own >= 0]] = np.bincount(draw.rows, minlength=len(own))[own >= 0]
     return copies
+
+
+def attach(adjacency: sparse.csr_array, label: Ints) -> Ints:
+    """Nodes with no community join the one they are most tied to for its volume, or else make one together."""
+    if (label >= 0).all():
+        return label
+    links = adjacency @ one_hot(label)
+    ties = sparse.csr_array(links[label < 0] / np.maximum(links.sum(axis=0), 1e-300))
+    attached = label.copy()
+    attached[label < 0] = np.where(ties.sum(axis=1) > 0, ties.argmax(axis=1), label.max() + 1)
+    return attached
+
+
+def one_hot(label: Ints) -> sparse.csr_array:
+    placed = np.flatnonzero(label >= 0)
+    return sparse.csr_array((np.ones(len(placed)), (placed, label[placed])), shape=(len(label), label.max() + 1))
 
 
 def tidy(level: Level, label: Ints, patients: Floats, fewest: int | None) -> Ints:

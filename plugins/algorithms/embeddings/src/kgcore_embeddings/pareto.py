@@ -14,7 +14,9 @@ OUTCOMES = ["outcome:good", "outcome:bad"]
 
 class Params(Settings):
     metric: Literal["cosine", "euclidean"] = "cosine"
-    """The distance between vectors."""
+    """The distance between vectors. Euclidean distances are taken as they are."""
+    shrinkage: float = Field(0.25, ge=0)
+    """A rare marker's direction is mostly noise. For one in a share s of patients, cosines count √(s / (s + this))."""
     fronts: int = Field(3, ge=1)
     """How many fronts to propose. The second is the front of what is left without the first, and so on."""
     partners: int = Field(25, ge=0)
@@ -43,14 +45,15 @@ def run(graph: Graph, task: Task, params: Params, context: Context) -> Result:
     vectors, ends = vectors - centre, ends - centre
     rows = []
     for outcome, near_and_far in zip(OUTCOMES, (ends, ends[::-1]), strict=True):
-        lean = np.diff(cdist(vectors[usable], near_and_far, params.metric))[:, 0]
+        lean = np.diff(_distances(vectors[usable], near_and_far, size[usable] / len(present), params))[:, 0]
         pool = np.sort(usable[np.argsort(-lean, kind="stable")[: min(params.partners, (lean > 0).sum())]])
         pairs = pool[np.column_stack(np.triu_indices(len(pool), 1))]
         together = present[:, pairs].all(axis=2).sum(axis=0)
         # A pair that holds all of one part's patients is that part.
         pairs = pairs[(together >= params.min_patients) & (together < size[pairs].min(axis=1))]
         for candidates in (usable[:, None], pairs):
-            near, far = cdist(vectors[candidates].mean(axis=1), near_and_far, params.metric).T
+            share = present[:, candidates].all(axis=2).mean(axis=0)
+            near, far = _distances(vectors[candidates].mean(axis=1), near_and_far, share, params).T
             front = fronts(near, far, params.fronts)
             for i in np.flatnonzero((front > 0) & (near < far)):
                 rows.append((Signature(markers.take(candidates[i])), outcome, front[i], near[i], far[i]))
@@ -60,6 +63,13 @@ def run(graph: Graph, task: Task, params: Params, context: Context) -> Result:
         columns=["signature", "outcome", "front", "distance", "distance_other"],
     )
     return Result(signatures=tuple(row[0] for row in rows), tables={"pareto": table})
+
+
+def _distances(vectors: Floats, ends: Floats, share: Floats, params: Params) -> Floats:
+    distances: Floats = cdist(vectors, ends, params.metric)
+    if params.metric == "euclidean":
+        return distances
+    return 1 - (1 - distances) * np.sqrt(share / (share + params.shrinkage))[:, None]
 
 
 def fronts(near: Floats, far: Floats, count: int) -> Ints:

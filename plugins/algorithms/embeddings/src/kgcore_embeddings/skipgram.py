@@ -87,7 +87,7 @@ def _train(
                 chance = np.float32(1) / (np.float32(1) + np.exp(-min(max(score, np.float32(-20)), np.float32(20))))
                 pull[i] = rate * (np.float32(-negatives) * chance if i & 1 else np.float32(1) - chance)
                 shift += abs(pull[i]) * squares
-            damping = np.float32(LARGEST_SHIFT / max(shift, LARGEST_SHIFT))
+            damping = np.float32(LARGEST_SHIFT / max(float(shift), LARGEST_SHIFT))
             for i in range(2 * pairs):
                 other, size = others[i], pull[i] * damping
                 for d in range(dimensions):

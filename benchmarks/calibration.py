@@ -1,6 +1,6 @@
 """How often a run reports a finding, on cohorts whose truth is known.
 
-python benchmarks/calibration.py [SCENARIO]... [--cohorts 200] [--first 0] [--permutations 79]
+python benchmarks/calibration.py [SCENARIO]... [--cohorts 200] [--first 0] [--permutations N]
 
 The shuffled scenarios need the public cohorts under KGRUN_DATA.
 """
@@ -21,8 +21,6 @@ from kgcore import Cohort, Config, Floats, Label, Run, Survival, Task, analyse, 
 from kgcore.testing import simulate
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
-PERMUTATIONS = 79
-"""A permutation test's level is exact for any number whose successor divides into its shares of 5%."""
 
 
 def generator(seed: int) -> np.random.Generator:
@@ -163,11 +161,16 @@ class Scenario:
     power: float | None = None
     """The share of cohorts that should be hits; without it, a hit is false."""
 
-    def hits(self, seeds: range, permutations: int = PERMUTATIONS) -> int:
+    @property
+    def permutations(self) -> int:
+        """Power needs the default number. The level is exact with any that makes each share of 5% a whole rank."""
+        return 999 if self.power else 79
+
+    def hits(self, seeds: range, permutations: int) -> int:
         keys = {
             "plugins": ["pair-search"],
             "output": {"assessors": ["search"], "reporters": []},
-            "robustness": {"permutations": max(permutations, 199 * bool(self.power)), "bootstrap": 0},
+            "robustness": {"permutations": permutations, "bootstrap": 0},
         }
         return sum(self.hit(analyse(self.cohort(seed), Config(seed=seed, **keys | self.config))) for seed in seeds)
 
@@ -214,14 +217,16 @@ def main() -> None:
     parser.add_argument("scenarios", nargs="*", help=", ".join(SCENARIOS))
     parser.add_argument("--cohorts", type=int, default=200)
     parser.add_argument("--first", type=int, default=0, help="the first cohort's seed")
-    parser.add_argument("--permutations", type=int, default=PERMUTATIONS)
+    parser.add_argument("--permutations", type=int)
     given = parser.parse_args()
     if unknown := set(given.scenarios) - set(SCENARIOS):
         parser.error(f"no scenario {unknown.pop()}; there are {', '.join(SCENARIOS)}")
     print("| Scenario | Name | Runs with a finding | 95% interval | Target |\n|---|---|---|---|---|")
     for name in given.scenarios or [name for name in SCENARIOS if name not in PUBLIC or "KGRUN_DATA" in os.environ]:
         scenario = SCENARIOS[name]
-        hits = scenario.hits(range(given.first, given.first + given.cohorts), given.permutations)
+        hits = scenario.hits(
+            range(given.first, given.first + given.cohorts), given.permutations or scenario.permutations
+        )
         low, high = binomtest(hits, given.cohorts).proportion_ci()
         target = f"≥ {scenario.power:.0%}" if scenario.power else "≤ 5%"
         cells = [scenario.title, f"`{name}`", f"{hits / given.cohorts:.1%}", f"{low:.1%} to {high:.1%}", target]

@@ -17,6 +17,11 @@ from kgcore.stats import RiskSets, logrank_each
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
 COHORTS = ["lung_msk_mind_2020", "tmb_mskcc_2018", "metabric_expression_489", "laml_expression_500"]
+SEARCH = {
+    "plugins": ["pair-search"],
+    "robustness": {"permutations": 199, "bootstrap": 0},
+    "output": {"assessors": ["search"], "reporters": []},
+}
 DRAWS, TOP, DAMPING = 50, 50, 0.85
 """The paper's largest job has 50 bootstraps, 50 permutations, and 2,450 pairs: those of 50 markers at each end."""
 
@@ -70,8 +75,8 @@ def split(task: Task, seed: int) -> list[tuple[int, int]]:
     half = rng.permutation(len(task)) < len(task) // 2
     first, second = task.take(half), task.take(~half)
     assert first.outcome is not None and second.outcome is not None
-    run = analyse(first, Config(seed=seed, plugins=["pair-search"], output={"assessors": ["search"], "reporters": []}))
-    assert run.frozen is not None and (markers := run.frozen.models["pair-search"].steps[0].markers) is not None
+    run = analyse(first, Config(seed=seed, **SEARCH))
+    markers = run.frozen.models["pair-search"].steps[0].markers
     found = run.biomarkers.query("significant")[["part_1", "part_2"]]
     ours = [markers.signature(*parts.dropna()) for _, parts in found.iterrows()]
     counts = []

@@ -16,4 +16,4 @@ def test_false_findings_are_rare(name):
 
 @pytest.mark.parametrize("name", ["planted-pair", "planted-interaction"])
 def test_planted_effects_are_found(name):
-    assert SCENARIOS[name].hits(range(6)) >= 4
+    assert SCENARIOS[name].hits(range(6), permutations=199) >= 4

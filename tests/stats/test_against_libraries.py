@@ -144,3 +144,14 @@ def test_corrections():
     p = np.random.default_rng(0).random(30) ** 3
     assert stats.benjamini_hochberg([*p, np.nan]) == pytest.approx([*false_discovery_control(p), np.nan], nan_ok=True)
     assert stats.holm([0.04, np.nan, 0.01, 0.03]) == pytest.approx([0.06, np.nan, 0.03, 0.06], nan_ok=True)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("seed", range(12))
+def test_more_terms_than_the_patients_can_bear_give_blanks_or_modest_claims(seed):
+    rng = np.random.default_rng(seed)
+    event = rng.random(20) < 0.6
+    outcome = Survival(rng.exponential(size=20), event) if seed % 2 else Label(event)
+    groups = np.where(rng.random((20, 30)) < rng.random(30), np.nan, rng.random((20, 30)) < 0.4)
+    table = stats.effects(outcome, groups, rng.integers(1 + seed // 2, size=20), rng.normal(size=(20, 5)))
+    assert (table.effect.isna() == table.p.isna()).all() and not (table.p < 1e-3).any()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -18,6 +19,8 @@ if TYPE_CHECKING:
 Z95 = 1.959963984540054
 PATIENCE = 12
 """A coefficient that still moves after so many Newton steps is heading for infinity."""
+EXTREME = 20
+"""So is one that moves while a sample's log ratio is this large, and sums of risks would soon lose all precision."""
 MATCHED_SET = 4
 """Strata of this typical size or less are matched sets, where an intercept for each would bias an odds ratio."""
 
@@ -90,6 +93,7 @@ def regress_each(
     shift = np.zeros(x.shape[-1]) if offset is None else offset[sets.order]
     sizes = np.array([len(shift)]) if strata is None else np.unique(strata, return_counts=True)[1]
     conditional = outcome.kind == "survival" or np.median(sizes) <= MATCHED_SET
+    likelihood = partial(_efron, sets) if conditional else partial(_binomial, sets, sizes)
 
     models, terms = scale.shape
     beta, step, penalised = np.zeros((models, terms)), np.zeros((models, terms)), np.zeros((models, terms), bool)
@@ -97,17 +101,13 @@ def regress_each(
     height, best, todo = np.zeros(models), np.full(models, -np.inf), np.arange(models)
     for turn in range(1, 6 * PATIENCE):
         own, now = x if len(todo) == models else x[todo], beta[todo]
-        predictor = np.einsum("mt,mtn->mn", now, own) + shift
-        model = (
-            _efron(sets, own, kept[todo], predictor)
-            if conditional
-            else _binomial(sets, sizes, own, kept[todo], predictor)
-        )
-        height[todo], fitted, residuals, information = model
+        predictor = np.einsum("mt,mtn->mn", now, own)
+        height[todo], fitted, residuals, information = likelihood(own, kept[todo], predictor + shift)
         expected[todo], prior, chance = fitted, penalised[todo], expit(now)
         objective = height[todo] + (prior * (now / 2 - np.logaddexp(0, now))).sum(axis=1)
         gradient = np.einsum("mtn,mn->mt", own, residuals) + prior * (0.5 - chance)
-        information += (prior * chance * (1 - chance) + 1e-9)[:, None] * np.eye(terms)
+        ridge = 1e-9 + 1e-14 * np.abs(information).max(axis=2, initial=0)
+        information += (prior * chance * (1 - chance) + ridge)[:, None] * np.eye(terms)
         covariance[todo] = np.linalg.inv(information)
         newton = np.einsum("mst,mt->ms", covariance[todo], gradient)
         remaining = np.abs((newton * gradient).sum(axis=1))
@@ -116,14 +116,16 @@ def regress_each(
         step[todo] = np.where(worse[:, None], step[todo] / 2, newton)
         beta[todo] += np.where(worse[:, None], -step[todo], step[todo])
         best[todo] = np.fmax(best[todo], objective)
-        if turn % PATIENCE == 0:
-            penalised[todo] |= np.abs(step[todo]) > 0.02
-            beta[todo] *= ~(penalised[todo] & ~prior).any(axis=1, keepdims=True)
-            best[todo] = -np.inf
-        if not len(todo := todo[worse | (remaining > 1e-13)]):
+        suspect = (turn % PATIENCE == 0) | (np.abs(predictor).max(axis=1, keepdims=True, initial=0) > EXTREME)
+        penalised[todo] |= suspect & (np.abs(step[todo]) > 0.02)
+        anew = (penalised[todo] & ~prior).any(axis=1)
+        beta[todo[anew]], best[todo[anew]] = 0, -np.inf
+        if not len(todo := todo[anew | worse | (remaining > 1e-13)]):
             break
-    beta[np.diagonal(covariance, axis1=1, axis2=2).clip(0) ** 0.5 > 300] = np.nan
-    covariance = np.abs(covariance) * np.where(np.eye(terms), 1, np.sign(covariance))
+    variance = np.diagonal(covariance, axis1=1, axis2=2)
+    unknown = (variance <= 0) | (variance > 1e5)
+    unknown[todo] = True
+    beta[unknown] = covariance[unknown] = np.nan
     return Regression(
         beta / scale, covariance / scale[:, None] / scale[..., None], penalised, height, sets.restore(expected)
     )

@@ -122,7 +122,8 @@ def _verdicts(study: Study, comparison: pd.DataFrame, word: str) -> Iterator[str
         ]
         more = f" and {len(unbeaten) - 4} more" if len(unbeaten) > 4 else ""
         subject = "the graph" if any("graph" in step.gave for step in study.fit(name).model.steps) else "the method"
+        which = f"{len(unbeaten)} of its {len(rows)} controls" if len(unbeaten) < len(rows) else "any of its controls"
         yield (
-            f"{name} did not beat {len(unbeaten)} of its {len(rows)} controls, so these data do not show that "
-            f"{subject} adds anything. Its lead in {word}, with the 95% interval: {', '.join(listed)}{more}."
+            f"{name} did not beat {which}, so these data do not show that {subject} adds anything. "
+            f"Its {word} less theirs, with the 95% interval: {', '.join(listed)}{more}."
         )

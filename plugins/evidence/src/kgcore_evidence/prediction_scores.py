@@ -9,8 +9,7 @@ import numpy as np
 from scipy.special import ndtr, ndtri
 
 from kgcore import Bools, Floats, Ints, Outcome, Refit, Task
-
-from .prediction_pairs import concordant_pairs
+from kgcore.stats import concordant_pairs
 
 Z = float(ndtri(0.975))
 SHARED_TRAINING = 2.0

@@ -16,10 +16,10 @@ def kgcore_algorithms() -> list[Spec]:
     return [
         Spec(
             "gene-panel",
-            "Selects the mutation columns, or a random part of them",
+            "Keeps the mutation columns, or a random part of them",
             f"{__name__}.gene_panel",
             needs=(),
-            gives=("selected",),
+            gives=("task",),
             uses_outcome=False,
         ),
         Spec(
@@ -37,7 +37,7 @@ def kgcore_algorithms() -> list[Spec]:
             CITATION,
             needs=("outcome",),
             gives=("signatures",),
-            slow=True,
+            draws=0,
         ),
     ]
 

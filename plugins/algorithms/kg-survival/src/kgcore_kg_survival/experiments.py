@@ -67,16 +67,18 @@ def _test(study: Study, folds: Sequence[tuple[Ints, Signature]]) -> dict[str, fl
 def _mutation_rates(study: Study) -> Iterator[pd.DataFrame]:
     """Among the measured patients of each held-out risk group. No test: the groups are made from these mutations."""
     task, genes = study.task, mutation_columns(study.task)
-    mutated = pd.DataFrame(task.matrix(genes), columns=list(genes.values()))
+    mutated = pd.DataFrame(task.matrix(genes), columns=list(genes))
     for name in (NAME, f"{NAME}.raw"):
         high = np.zeros(len(task), bool)
         for fold in study.folds(name):
             high[fold.draw.test] = _predictions(fold) > (fold.placed and fold.placed.cutoff)
         rates = {"share_high": mutated[high].mean(), "share_low": mutated[~high].mean()}
-        table = pd.DataFrame({"plugin": name, "gene": mutated.columns, **rates})
+        table = pd.DataFrame({"plugin": name, "gene": pd.Series(genes), **rates})
         table = table.assign(difference=table["share_high"] - table["share_low"])
         table = table.assign(n_high=mutated[high].count(), n_low=mutated[~high].count())
-        yield table[mutated.sum() > 0].sort_values("difference", key=abs, ascending=False, kind="stable")
+        # Genes on few patients' panels would otherwise lead by chance.
+        weight = table["difference"].abs() / np.sqrt(1 / table["n_high"] + 1 / table["n_low"])
+        yield table.loc[weight[mutated.sum() > 0].sort_values(ascending=False, kind="stable").index]
 
 
 def _predictions(fold: Refit) -> Floats:

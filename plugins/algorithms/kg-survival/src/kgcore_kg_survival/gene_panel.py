@@ -1,5 +1,9 @@
 """The mutation columns, or those of a random part of the gene panel."""
 
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
 from pydantic import Field
 
 from kgcore import Context, Graph, InputError, Result, Settings, Task
@@ -14,7 +18,14 @@ def run(graph: Graph, task: Task, params: Params, context: Context) -> Result:
     columns = sorted(mutation_columns(task))
     if params.size is not None:
         columns = sorted(context.rng.permutation(columns)[: params.size].tolist())
-    return Result(selected=tuple(columns))
+    panel = task.select(columns)
+    untested = int(np.isnan(panel.values).all(axis=1).sum())
+    note = f"{untested} samples have no mutation data, so their predictions say nothing. [cohort] keep leaves them out."
+    return Result(task=panel, notes=(note,) * bool(untested), state={"columns": columns})
+
+
+def apply(state: Mapping[str, Any], task: Task, context: Context) -> Result:
+    return Result(task=task.select(state["columns"]))
 
 
 def mutation_columns(task: Task) -> dict[str, str]:

@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 from pydantic import Field
 from scipy import sparse
-from sklearn.tree import DecisionTreeRegressor
 
 from kgcore import Context, Floats, Graph, InputError, Markers, Result, Settings, Signature, Step, Task
 
@@ -27,11 +26,11 @@ class Params(Settings):
 
 
 def run(graph: Graph, task: Task, params: Params, context: Context) -> Result:
+    from sklearn.tree import DecisionTreeRegressor
+
     if context.previous.vectors is None:
         raise InputError("key-genes explains an embedding. Put an embedding's [[step]] before it.")
-    genes = pd.Series(mutation_columns(context.source))
-    if (on_panel := genes.index.isin(context.previous.selected or ())).any():
-        genes = genes[on_panel]
+    genes = pd.Series(mutation_columns(context.previous.task or context.source))
     mutated = sparse.csr_array(context.source.matrix(genes.index) > 0.5, dtype=np.float32)
     votes, importance = np.zeros(len(genes), int), np.zeros(len(genes))
     draws = context.draws("bootstrap", task, params.models)

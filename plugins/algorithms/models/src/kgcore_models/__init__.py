@@ -12,7 +12,7 @@ def _model(name: str, summary: str, module: str = "", needs: str = "outcome", **
 @hookimpl
 def kgcore_algorithms() -> list[Spec]:
     return [
-        _model("ensemble", "The best general predictor: two regressions and a forest, averaged", slow=True),
+        _model("ensemble", "The best general predictor: two regressions and a forest, averaged", draws=0),
         _model(
             "cox",
             "Cox regression with an elastic-net penalty",
@@ -30,7 +30,7 @@ def kgcore_algorithms() -> list[Spec]:
             "A random forest for survival or a label",
             citation="Breiman, Mach Learn 45, 5 (2001); Ishwaran et al., Ann Appl Stat 2, 841 (2008)",
         ),
-        _model("svm", "A support vector machine", citation="Cortes and Vapnik, Mach Learn 20, 273 (1995)", slow=True),
+        _model("svm", "A support vector machine", citation="Cortes and Vapnik, Mach Learn 20, 273 (1995)", draws=0),
         _model(
             "xgboost",
             "Gradient-boosted trees",
@@ -39,12 +39,12 @@ def kgcore_algorithms() -> list[Spec]:
             params=f"{__name__}.boosting_params:Params",
             requires=("xgboost",),
             extra="xgboost",
-            slow=True,
+            draws=0,
         ),
         _model(
             "mlp",
             "A multilayer perceptron on the event or label: the baseline of the PRESSnet paper",
             citation="Pedregosa et al., J Mach Learn Res 12, 2825 (2011)",
-            slow=True,
+            draws=0,
         ),
     ]

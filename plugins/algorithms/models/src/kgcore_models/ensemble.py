@@ -12,14 +12,14 @@ from pydantic import Field
 from kgcore import Context, Floats, Graph, Result, Task
 
 from . import elastic_net, forest, ridge
-from .likelihood import Likelihood, calibration
+from .likelihood import blend
 from .predictor import CutoffParams, Fitted, State, Training, predict, train
 
 CLIP = 4.0
 """Standard deviations. One wild value should not decide a patient's risk."""
 MOST_SAMPLES = 20_000
-TEMPERATURE = 4.0
-"""How many units of held-out log likelihood make a member's weight e times larger. Larger values mix more evenly."""
+WEIGHT, DOUBT = 0.4, 0.4
+"""The prior on each member's weight. Means of shrunken models are too flat, so the three add up to more than 1."""
 
 
 class Params(CutoffParams):
@@ -38,9 +38,8 @@ def fit(data: Training, params: Params) -> Fitted:
     trees = forest.fit(data, forest.Params(trees=params.trees), spread)
     members = {"ridge": dense, "elastic_net": sparse, "forest": trees}
     held_out = np.column_stack([member.held_out for member in members.values()])
-    weights = _weights(data.likelihood, held_out)
-    slope, shift = calibration(data.likelihood, held_out @ weights)
-    share = slope * weights
+    share, shift = blend(data.likelihood, held_out, WEIGHT, DOUBT)
+    weights = share / share.sum()
     state = {
         "beta": share[0] * dense.state["beta"] + share[1] * sparse.state["beta"],
         "intercept": float(share[0] * dense.state["intercept"] + share[1] * sparse.state["intercept"] + shift),
@@ -58,7 +57,3 @@ def score(state: State, x: Floats) -> Floats:
 
 
 apply = partial(predict, score)
-
-
-def _weights(likelihood: Likelihood, held_out: Floats) -> Floats:
-    return np.array([0.3, 0.3, 0.4])

@@ -8,6 +8,7 @@ from functools import partial
 
 import numpy as np
 from pydantic import Field
+from scipy import sparse
 
 from kgcore import Context, Floats, Graph, Ints, Result, Task
 
@@ -43,13 +44,19 @@ def fit(data: Training, params: Params, chance: Floats | None = None) -> Fitted:
     bins = trees.binned(data.x, edges)
     share = min(IN_BAG, MOST_IN_BAG / samples)
     min_leaf = params.min_leaf or max(min(5, 1 + samples // 20) if data.survival else 2, int(share * samples) // 200)
-    tries = min(params.features_per_split or int(np.ceil(np.sqrt(features))), 4 * features)
+    carriers = sparse.csr_array(bins)
+    carried = np.diff(carriers.indptr)
+    usable = np.minimum(carried, samples - carried * (bins.max(axis=1) == 1)) >= min_leaf
+    usable |= not usable.any()
+    tries = min(params.features_per_split or int(np.ceil(np.sqrt(usable.sum()))), 4 * features)
     chance = np.ones(features) if chance is None else chance
-    pool = np.repeat(np.arange(features), np.maximum(chance / chance.min(), 1).round().astype(int))
+    pool = np.repeat(np.arange(features), usable * (chance / chance.min()).round().astype(int))
+    listed = (carriers.indptr.astype(np.int64), carriers.indices.astype(np.uint32))
     grown, importance, out_of_bag, times_out = [], np.zeros(features), np.zeros((samples, 2)), np.zeros(samples)
     for _ in range(params.trees):
         in_bag = (rng.permutation(patient.max() + 1) < np.ceil(share * (patient.max() + 1)))[patient]
-        tree = trees.grow(bins, np.flatnonzero(in_bag), event, exposure, pool, tries, min_leaf, data.seed())
+        rows = np.flatnonzero(in_bag).astype(np.uint32)
+        tree = trees.grow(bins, listed, rows, event, exposure, pool, tries, min_leaf, data.seed())
         left_out = np.flatnonzero(~in_bag)[len(grown) % thinning :: thinning]
         times_out[left_out] += 1
         trees.credit(bins, left_out, *tree, data.residuals, out_of_bag, importance)

@@ -70,20 +70,19 @@ def likelihood_of(task: Task, rows: Ints) -> Likelihood:
     return Partial(outcome.event, RiskSets(outcome, None if task.strata is None else task.strata[rows]))
 
 
-def calibration(likelihood: Likelihood, scores: Floats) -> tuple[float, float]:
-    """The slope and shift that turn held-out scores into log odds or centred log hazard ratios.
+def blend(likelihood: Likelihood, scores: Floats, guess: float, doubt: float) -> tuple[Floats, float]:
+    """The weights and shift that turn columns of held-out scores into log odds or a centred log hazard ratio.
 
-    A unit normal prior keeps the slope finite under perfect separation. It stays positive: a model that ranks inner
-    folds backwards is flattened, never turned round.
+    Each weight has a normal prior, of mean `guess` and standard deviation `doubt`, and stays positive: a model that
+    ranks inner folds backwards is flattened, never turned round.
     """
-    spread = float(scores.std()) or 1.0
-    design = np.column_stack([(scores - scores.mean()) / spread, np.ones(len(scores))])
-    beta, prior = np.array([0.0, likelihood.intercept]), np.array([1.0, 0.0])
-    for _ in range(15):
-        residual, weight = likelihood.derivatives(design @ beta)
-        beta += np.linalg.solve(design.T * weight @ design + np.eye(2), design.T @ residual - prior * beta)
-        if beta[0] < 0.01:
-            beta = np.array([0.01, likelihood.intercept])
-            break
-    slope = float(beta[0]) / spread
-    return slope, float(beta[1] * isinstance(likelihood, Binomial) - slope * scores.mean())
+    centre = scores.mean(axis=0)
+    centred, weights, intercept = scores - centre, np.full(len(centre), guess), likelihood.intercept
+    for _ in range(20):
+        for j, column in enumerate(centred.T):
+            residual, curvature = likelihood.derivatives(centred @ weights + intercept)
+            step = (column @ residual + (guess - weights[j]) / doubt**2) / (column**2 @ curvature + 1 / doubt**2)
+            weights[j] = max(weights[j] + np.clip(step, -doubt, doubt), doubt / 100)
+        residual, curvature = likelihood.derivatives(centred @ weights + intercept)
+        intercept += residual.sum() / (curvature.sum() + 1)
+    return weights, float(intercept - centre @ weights)

@@ -8,7 +8,7 @@ from pydantic import Field, PositiveFloat
 
 from kgcore import Context, Floats, Graph, Ints, Result, Task
 
-from .likelihood import calibration
+from .likelihood import blend
 from .predictor import CutoffParams, Fitted, State, Training, predict, train
 
 COSTS = (0.1, 1.0, 10.0)
@@ -54,7 +54,7 @@ def fit(data: Training, params: Params) -> Fitted:
         for rows, test in folds:
             weights, intercept = solve(rows, cost)
             margins[test] = gram[test] @ weights + intercept
-        slope, shift = calibration(data.likelihood, margins)
+        (slope,), shift = blend(data.likelihood, margins[:, None], 0.0, 1 / max(float(margins.std()), 1e-6))
         trials.append((data.likelihood.loss(slope * margins + shift), cost, slope, shift, margins))
     _, cost, slope, shift, margins = min(trials, key=lambda trial: trial[:2])
     weights, intercept = solve(np.arange(len(gram)), cost)

@@ -22,11 +22,22 @@ def binned(x: Floats, edges: Floats) -> Ints:
 
 @njit(cache=True)
 def grow(
-    bins: Ints, rows: Ints, event: Floats, exposure: Floats, pool: Ints, tries: int, min_leaf: int, seed: int
+    bins: Ints,
+    carriers: tuple[Ints, Ints],
+    rows: Ints,
+    event: Floats,
+    exposure: Floats,
+    pool: Ints,
+    tries: int,
+    min_leaf: int,
+    seed: int,
 ) -> tuple[Ints, Floats]:
+    """`carriers` lists each feature's rows above bin 0, as offsets and rows. For a mutation that is a short cut."""
+    offsets, listed = carriers
     most = 2 * (len(rows) // min_leaf) + 1
     splits, means, span = np.zeros((most, 3), np.int32), np.zeros((most, 2)), np.zeros((most, 2), np.int64)
-    residual, sums, counts = np.zeros(len(rows)), np.zeros(BINS), np.zeros(BINS, np.int64)
+    residual, node_of = np.zeros(len(event)), np.full(len(event), -1, np.int32)
+    sums, counts = np.zeros(BINS), np.zeros(BINS, np.int64)
     span[0, 1] = len(rows)
     node, nodes = -1, 1
     while node + 1 < nodes:
@@ -40,31 +51,34 @@ def grow(
         if size < 2 * min_leaf or observed == 0 or expected <= 0:
             continue
         for i in range(start, stop):
-            residual[i] = event[rows[i]] - exposure[rows[i]] * observed / expected
-        best, tried = 1e-12, 0
-        for _ in range(4 * tries):  # a feature that cannot split the node, as rare mutations cannot, is not counted
-            seed = seed * 48271 % 2147483647 or 1  # Park and Miller's generator
-            feature = pool[seed % len(pool)]
-            column, top = bins[feature], 0
-            for i in range(start, stop):
-                where = column[rows[i]]
-                sums[where] += residual[i]
-                counts[where] += 1
-                top = max(top, where)
-            left, total, usable = 0, 0.0, 0
-            for cut in range(top + 1):
-                if counts[cut]:
-                    left += counts[cut]
-                    total += sums[cut]
-                    counts[cut], sums[cut] = 0, 0.0
-                    if min_leaf <= left <= size - min_leaf:
-                        usable = 1
-                        if total * total > best * left * (size - left):
-                            best = total * total / (left * (size - left))
-                            splits[node, 0], splits[node, 1], splits[node, 2] = feature, cut, nodes
-            tried += usable
-            if tried == tries:
+            residual[rows[i]], node_of[rows[i]] = event[rows[i]] - exposure[rows[i]] * (observed / expected), node
+        best = 1e-12
+        for attempt in range(2 * tries):
+            if attempt >= tries and splits[node, 2]:
                 break
+            seed = seed * 48271 % 2147483647 or 1  # Park and Miller's generator
+            feature, top = pool[seed * len(pool) >> 31], 0
+            if offsets[feature + 1] - offsets[feature] < size:
+                for i in range(offsets[feature], offsets[feature + 1]):
+                    if node_of[listed[i]] == node:
+                        where = bins[feature, listed[i]]
+                        sums[where] += residual[listed[i]]
+                        counts[where] += 1
+                        top = max(top, where)
+            else:
+                for i in range(start, stop):
+                    where = bins[feature, rows[i]]
+                    sums[where] += residual[rows[i]]
+                    counts[where] += 1
+                    top = max(top, where)
+            right, total = 0, 0.0
+            for cut in range(top, 0, -1):
+                right += counts[cut]
+                total += sums[cut]
+                counts[cut], sums[cut] = 0, 0.0
+                if total * total > best * right * (size - right) and min_leaf <= right <= size - min_leaf:
+                    best = total * total / (right * (size - right))
+                    splits[node, 0], splits[node, 1], splits[node, 2] = feature, cut - 1, nodes
         if splits[node, 2]:
             middle = start
             for i in range(start, stop):

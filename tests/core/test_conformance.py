@@ -1,15 +1,19 @@
 """Every installed plugin passes the suite that third parties get, and the suite catches what it says it does."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 from kgcore import Result
 from kgcore.plugins.registry import registry
-from kgcore.testing import checks, conformance
+from kgcore.testing import awkward_cohort, checks, conformance
 from kgcore.testing.trial import Trial
 
+COHORT = awkward_cohort()
 ENDS = {"targets": ["G0"], "readouts": ["G3", "G5"]}
 SETTINGS = {
+    "own-graph": {"task": replace(COHORT, priors={"graph": COHORT.priors["network"]})},
     "probenet": {"params": ENDS},
     "rank-product": {"params": ENDS},
     "gene-list": {

@@ -57,9 +57,10 @@ def test_thresholds_are_refitted_in_each_fold(add_plugin):
 
 def test_new_patients_join_the_nearest_group(add_plugin):
     add_plugin("split", lambda g, task, p, c: Result(groups=(task.values[:, 0] > 0).astype(int)), needs=())
-    new = simulate(200, 2, 0, seed=1)
-    placed = apply_run(analyse(simulate(400, 2, 0), Config(plugins=["split"], **BARE)), new)
-    assert np.mean(placed.patients["split_group"] == 1 + (new.values[:, 0] > 0)) > 0.95
+    training, new = simulate(400, 2, 0), simulate(200, 2, 0, seed=1)
+    placed = apply_run(analyse(training, Config(plugins=["split"], **BARE)), new)
+    # Centres are over markers, which know only the side of the training median.
+    assert np.array_equal(placed.patients["split_group"], 1 + (new.values[:, 0] > np.median(training.values[:, 0])))
 
 
 def test_selections_and_vectors_are_the_next_steps_features(add_plugin):

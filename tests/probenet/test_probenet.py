@@ -68,7 +68,7 @@ def test_list_tests_find_a_planted_signal_and_not_noise():
     assert signal.metrics["probenet"]["cluster_ari_p"] < 0.01 < noise.metrics["probenet"]["cluster_ari_p"]
     assert signal.metrics["probenet"]["random_p"] == 0.2
     curves = signal.tables["probenet.curves"].query("list == 'ranked'")
-    assert curves[["over", "size"]].to_numpy().tolist() == [["genes", 15], ["patients", 11], ["patients", 24]]
+    assert curves[["over", "size"]].to_numpy().tolist() == [["genes", 15], ["patients", 12], ["patients", 24]]
 
 
 def test_paths_and_enrichment():

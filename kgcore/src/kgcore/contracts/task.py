@@ -86,7 +86,7 @@ class Task:
         markers = self.markers
         if markers is not None:
             markers = markers.take(pd.Index(markers.features).isin(self.names[keep]))
-        columns = tuple(column for column, kept in zip(self.columns, keep, strict=True) if kept)
+        columns = tuple(self.columns[j] for j in np.flatnonzero(keep).tolist())
         return replace(self, values=self.values[:, keep], columns=columns, markers=markers)
 
     def with_features(self, values: Floats, columns: Iterable[Column]) -> Task:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -40,23 +40,36 @@ class Model:
 
     def apply(self, task: Task) -> Result:
         """Groups, predictions and vectors of new patients. Their outcomes are hidden from every step."""
-        from .chain import Context
+        return apply_all([self], task)[0]
 
-        task = source = replace(task, outcome=None, markers=self.steps[0].markers if self.steps else None)
-        chain = Result()
-        for step in self.steps:
-            if step.markers is not None:
-                task = replace(task, markers=step.markers)
-            plugin = registry().get(step.use, "builder", "algorithm")
-            apply = getattr(plugin.load(), "apply", None)
-            context = Context(np.random.default_rng(0), chain, source, Setup())
-            result = place(apply(step.state, task, context) if apply else Result(), task, step.rules)
-            result = keyed(replace(result, selected=step.selected, cutoff=step.cutoff), None, task, plugin.name)
-            for name in ("predictions", "task"):
-                if name in step.gave and getattr(result, name) is None:
-                    raise RunError(f"{plugin.name} gives {name}, so it needs an `apply` that does so for new patients.")
-            task, chain = passed_on(task, result), chain.then(result)
-        return chain
+
+def apply_all(models: Iterable[Model], task: Task) -> list[Result]:
+    """Each model's result for new patients. Models that were fitted with shared first steps share their work."""
+    after: dict[FittedStep, tuple[Task, Result]] = {}
+    results = []
+    for model in models:
+        source = replace(task, outcome=None, markers=model.steps[0].markers if model.steps else None)
+        reached = source, Result()
+        for step in model.steps:
+            reached = after[step] = after.get(step) or _apply(step, *reached, source)
+        results.append(reached[1])
+    return results
+
+
+def _apply(step: FittedStep, task: Task, chain: Result, source: Task) -> tuple[Task, Result]:
+    from .chain import Context
+
+    if step.markers is not None:
+        task = replace(task, markers=step.markers)
+    plugin = registry().get(step.use, "builder", "algorithm")
+    apply = getattr(plugin.load(), "apply", None)
+    context = Context(np.random.default_rng(0), chain, source, Setup())
+    result = place(apply(step.state, task, context) if apply else Result(), task, step.rules)
+    result = keyed(replace(result, selected=step.selected, cutoff=step.cutoff), None, task, plugin.name)
+    for name in ("predictions", "task"):
+        if name in step.gave and getattr(result, name) is None:
+            raise RunError(f"{plugin.name} gives {name}, so it needs an `apply` that does so for new patients.")
+    return passed_on(task, result), chain.then(result)
 
 
 def passed_on(task: Task, result: Result) -> Task:

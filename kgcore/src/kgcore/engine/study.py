@@ -18,6 +18,7 @@ from ..errors import InputError, RunError
 from ..plugins.recipe import Step
 from .chain import Fit, Fitter
 from .keys import keyed
+from .model import apply_all
 from .plan import Chain, plugin_of
 from .setup import Setup
 from .thresholds import cut_on_outcome, fit_markers
@@ -196,8 +197,10 @@ def _refit(
     try:
         fitter = Fitter(training, setup, f"{label} {number}", draw)
         fits = [fitter.fit(steps) for steps in chains]
-        held_out = None if draw.test is None else task.take(draw.test)
-        return [(_light(f.result), None if held_out is None else _light(f.model.apply(held_out))) for f in fits]
+        if draw.test is None:
+            return [(_light(fit.result), None) for fit in fits]
+        placed = apply_all((fit.model for fit in fits), task.take(draw.test))
+        return [(_light(fit.result), _light(each)) for fit, each in zip(fits, placed, strict=True)]
     except InputError as error:
         if draw.test is None:
             return str(error)

@@ -10,12 +10,15 @@ from typing import Any
 
 import numpy as np
 
-from ..contracts.arrays import Floats
+from ..contracts.arrays import Bools, Floats, Ints
 from ..contracts.markers import Markers
-from ..contracts.task import Column, Task
+from ..contracts.task import Task
 from ..errors import InputError, nearest
 from ..plugins.registry import Plugin, registry
 from .setup import Setup
+
+Block = tuple[Ints, list[str], Floats, Floats]
+"""Some markers: their columns' positions, their names, and their low and high bounds."""
 
 
 def thresholders(task: Task, setup: Setup) -> list[tuple[Plugin, Any, list[int]]]:
@@ -47,23 +50,20 @@ def cut_on_outcome(task: Task, setup: Setup) -> list[str]:
     return [task.columns[j].name for columns in chosen for j in columns] if task.outcome is not None else []
 
 
-def _cutoffs(task: Task, setup: Setup) -> dict[int, list[float]]:
-    """Column position → its rising cut-offs."""
-    found = {}
-    for plugin, params, positions in thresholders(task, setup) if len(task) else ():
-        if "outcome" in plugin.needs and task.outcome is None:
-            raise InputError(f"The thresholder {plugin.name} needs an outcome. Add [outcome] to the config.")
-        positions = [
-            j for j, empty in zip(positions, np.isnan(task.values).all(0)[positions], strict=True) if not empty
-        ]
-        if not positions:
-            continue
-        values = task.values[:, positions]
-        seen = task if plugin.uses_outcome(params) else replace(task, outcome=None)
-        cuts = np.asarray(plugin.load().run(values, seen, params), float).reshape(len(positions), -1)
-        for j, row in zip(positions, _shorten(np.sort(cuts), values).tolist(), strict=True):
-            found[j] = [cut for cut in dict.fromkeys(row) if np.isfinite(cut)]
-    return found
+def _cutoffs(plugin: Plugin, params: Any, task: Task, positions: Ints) -> Floats:
+    """Columns × rising, distinct cut-offs, padded with NaN."""
+    if "outcome" in plugin.needs and task.outcome is None:
+        raise InputError(f"The thresholder {plugin.name} needs an outcome. Add [outcome] to the config.")
+    values = task.values[:, positions]
+    if not (measured := ~np.isnan(values).all(axis=0)).any():
+        return np.full((len(positions), 0), np.nan)
+    values = values if measured.all() else values[:, measured]
+    seen = task if plugin.uses_outcome(params) else replace(task, outcome=None)
+    given = np.asarray(plugin.load().run(values, seen, params), float).reshape(values.shape[1], -1)
+    cuts = np.full((len(positions), given.shape[1]), np.nan)
+    cuts[measured] = _shorten(np.sort(np.where(np.isfinite(given), given, np.nan)), values)
+    cuts[:, 1:][cuts[:, 1:] == cuts[:, :-1]] = np.nan
+    return np.sort(cuts)
 
 
 def _shorten(cuts: Floats, values: Floats) -> Floats:
@@ -79,42 +79,60 @@ def _shorten(cuts: Floats, values: Floats) -> Floats:
     return short
 
 
-def _levels(column: Column, values: Floats) -> Iterator[tuple[str, float]]:
-    """The name and code of each level that occurs."""
-    for code in np.unique(values[values >= 0]).astype(int).tolist():
-        if column.kind == "binary":
-            yield (column.name if code else f"NOT {column.name}"), code
-        else:
-            yield f"{column.name} = {column.levels[code]}", code
+def _intervals(task: Task, positions: Ints, cuts: Floats) -> Block:
+    """Markers from cohorts × columns × cut-offs, where the last "cohort" is all of them together."""
+    names = []
+    for name, edges in zip(
+        task.names[positions], (cuts[:-1] if len(cuts) > 1 else cuts).transpose(1, 2, 0).tolist(), strict=True
+    ):
+        shown = [" / ".join(dict.fromkeys([repr(cut).removesuffix(".0") for cut in edge])) for edge in edges]
+        names += [
+            f"{name} <= {shown[0]}",
+            *[f"{a} < {name} <= {b}" for a, b in pairwise(shown)],
+            f"{name} > {shown[-1]}",
+        ]
+    bounds = np.pad(cuts, ((0, 0), (0, 0), (1, 1)), constant_values=(-np.inf, np.inf))
+    low, high = bounds[..., :-1].reshape(len(cuts), -1), bounds[..., 1:].reshape(len(cuts), -1)
+    return np.repeat(positions, cuts.shape[2] + 1), names, low, high
 
 
-def _intervals(name: str, cuts: list[list[float]]) -> Iterator[tuple[str, list[float], list[float]]]:
-    """The name and bounds of each interval, from the cut-offs of each cohort and, last, of all together."""
-    edges = list(zip(*cuts, strict=True))
-    shown = [" / ".join(dict.fromkeys(repr(cut).removesuffix(".0") for cut in edge[:-1] or edge)) for edge in edges]
-    names = [f"{name} <= {shown[0]}", *(f"{a} < {name} <= {b}" for a, b in pairwise(shown)), f"{name} > {shown[-1]}"]
-    bounds = [[-np.inf] * len(cuts), *map(list, edges), [np.inf] * len(cuts)]
-    return zip(names, bounds[:-1], bounds[1:], strict=True)
+def _numbers(task: Task, setup: Setup, cohorts: list[str], least: Floats, most: Floats) -> Iterator[Block]:
+    parts = [task.take(task.cohort == cohort) for cohort in cohorts]
+    for plugin, params, listed in thresholders(task, setup):
+        positions = np.array(listed)[least[listed] < most[listed]]
+        pooled = _cutoffs(plugin, params, task, positions)
+        own = [_cutoffs(plugin, params, part, positions) for part in parts]
+        count = np.isfinite(pooled).sum(axis=1)
+        splits = ((least[positions, None] <= pooled) & (pooled < most[positions, None])).any(axis=1)
+        for size in np.unique(count[splits]):
+            alike = splits & (count == size)
+            cuts = np.repeat(pooled[None, alike, :size], len(own) + 1, axis=0)
+            for row, found in enumerate(own):  # a cohort without as many cut-offs of its own takes the pooled ones
+                if (usable := np.isfinite(found[alike]).sum(axis=1) == size).any():
+                    cuts[row, usable] = found[alike][usable, :size]
+            yield _intervals(task, positions[alike], cuts)
+
+
+def _levels(task: Task, varies: Bools, rows: int) -> Block:
+    """A marker for each level that occurs."""
+    found: list[tuple[int, str, int]] = []
+    for j, column in enumerate(task.columns):
+        if column.kind == "binary" and varies[j]:
+            found += [(j, f"NOT {column.name}", 0), (j, column.name, 1)]
+        elif column.kind == "categorical" and varies[j]:
+            codes = np.unique(task.values[task.values[:, j] >= 0, j]).astype(int).tolist()
+            found += [(j, f"{column.name} = {column.levels[code]}", code) for code in codes]
+    code = np.tile([each[2] for each in found], (rows, 1))
+    return np.array([each[0] for each in found], int), [each[1] for each in found], code - 0.5, code + 0.5
 
 
 def fit_markers(task: Task, setup: Setup) -> Markers:
     """The markers of every column that varies. Stacked cohorts each get their own cut-offs."""
     cohorts = [] if task.cohort is None else np.unique(task.cohort).tolist()
     cohorts = cohorts if len(cohorts) > 1 else []
-    pooled = _cutoffs(task, setup)
-    own = [_cutoffs(task.take(task.cohort == cohort), setup) for cohort in cohorts]
-    rows = len(cohorts) + 1
     least, most = np.fmin.reduce(task.values, initial=np.inf), np.fmax.reduce(task.values, initial=-np.inf)
-    rules: list[tuple[str, str, list[float], list[float]]] = []
-    for j, column in enumerate(task.columns):
-        if not least[j] < most[j]:
-            continue
-        if column.kind != "numeric":
-            levels = _levels(column, task.values[:, j])
-            rules += [(name, column.name, [code - 0.5] * rows, [code + 0.5] * rows) for name, code in levels]
-        elif any(least[j] <= cut < most[j] for cut in pooled[j]):
-            cuts = [found[j] if len(found.get(j, ())) == len(pooled[j]) else pooled[j] for found in (*own, pooled)]
-            rules += [(name, column.name, low, high) for name, low, high in _intervals(column.name, cuts)]
-    names, features = (np.array([rule[i] for rule in rules], str) for i in (0, 1))
-    low, high = (np.array([rule[i] for rule in rules], float).reshape(-1, rows).T for i in (2, 3))
-    return Markers(names, features, low, high, tuple(cohorts))
+    blocks = [_levels(task, least < most, len(cohorts) + 1), *_numbers(task, setup, cohorts, least, most)]
+    position, low, high = (np.concatenate([block[i] for block in blocks], axis=-1) for i in (0, 2, 3))
+    names = np.array([name for block in blocks for name in block[1]], str)
+    features = task.names.to_numpy(str)[position]
+    return Markers(names, features, low, high, tuple(cohorts)).take(np.argsort(position, kind="stable"))

@@ -62,6 +62,6 @@ def _plugin(run: Run, name: str) -> str:
             low, high = metrics.get(f"{key}_low"), metrics.get(f"{key}_high")
             interval = "" if low is None or high is None else f" ({low:.3f} to {high:.3f})"
             parts.append(f"held-out {label} {metrics[key]:.3f}{interval}")
-    if (selected := run.tables.get(f"{name}.selected")) is not None:
+    if (selected := run.tables.get(f"{name}.selected")) is not None and len(selected):
         parts.append(f"{len(selected)} selected ({', '.join(selected['feature'].head(5))})")
     return f"{name}: {'; '.join(parts)}" if parts else ""

@@ -1,5 +1,6 @@
 """CSV files that a spreadsheet opens safely and that read back as they were written."""
 
+import csv
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -25,7 +26,10 @@ def write_table(table: pd.DataFrame, path: Path) -> list[str]:
         cells[j] = column.map({True: "true", False: "false"}) if kind == "boolean" else column
     path.parent.mkdir(parents=True, exist_ok=True)
     header = [FORMULA.sub("'", str(name)) for name in table.columns]
-    pd.DataFrame(cells).to_csv(path, index=False, header=header, lineterminator="\n")
+    # The writer quotes a cell for a line feed but not for a bare carriage return.
+    texts = [header, *(cells[j].dropna() for j, kind in enumerate(kinds) if kind == "text")]
+    quoting = csv.QUOTE_ALL if any("\r" in "".join(text) for text in texts) else csv.QUOTE_MINIMAL
+    pd.DataFrame(cells).to_csv(path, index=False, header=header, lineterminator="\n", quoting=quoting)
     return kinds
 
 

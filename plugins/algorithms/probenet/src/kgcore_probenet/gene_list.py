@@ -22,33 +22,30 @@ def run(graph: Graph, task: Task, params: Params, context: Context) -> Result:
     ranking = context.previous.tables.get("ranking")
     if ranking is None:
         raise InputError("gene-list must follow a rank-product step.")
-    columns = gene_columns(task)
-    if task.columns and not ranking["gene"].isin(columns).any():
+    columns = _gene_columns(task) if task.columns else pd.Series(ranking["gene"].to_numpy(), ranking["gene"])
+    ranking = ranking[ranking["gene"].isin(columns.index)]
+    if ranking.empty:
         raise InputError(
             "No measured gene is in the network. Check that both use gene symbols, and that the expression table is "
             'read as genes: give its [[data]] table modality = "expression".'
         )
-    genes = choose(ranking, task, params, context.setup.rng("gene-list", params.source, params.draw))
-    return Result(selected=tuple(name for gene in genes for name in columns.get(gene, [gene])))
+    genes = _choose(ranking, columns.index.unique(), params, context.setup.rng("gene-list", params.source, params.draw))
+    return Result(selected=tuple(columns.loc[genes]))
 
 
-def gene_columns(task: Task) -> dict[str, list[str]]:
-    """Gene → its expression columns; in a cohort without expression, all of its columns."""
+def _gene_columns(task: Task) -> pd.Series:
+    """The expression columns by gene; in a cohort without expression, all columns of genes."""
     of_genes = [column for column in task.columns if column.gene]
-    found: dict[str, list[str]] = {}
-    for column in [column for column in of_genes if column.modality == "expression"] or of_genes:
-        found.setdefault(str(column.gene), []).append(column.name)
-    return found
+    columns = [column for column in of_genes if column.modality == "expression"] or of_genes
+    return pd.Series([column.name for column in columns], [column.gene for column in columns], object)
 
 
-def choose(ranking: pd.DataFrame, task: Task, params: Params, rng: np.random.Generator) -> list[str]:
-    measured = sorted(gene_columns(task)) or sorted(ranking["gene"])
-    ranking = ranking[ranking["gene"].isin(measured)]
+def _choose(ranking: pd.DataFrame, measured: pd.Index, params: Params, rng: np.random.Generator) -> list[str]:
     match params.source:
         case "all":
-            return measured
+            return list(measured)
         case "random":
-            return [measured[i] for i in rng.permutation(len(measured))[: params.size]]
+            return list(measured[rng.permutation(len(measured))[: params.size]])
         case "readouts":
             return list(ranking["gene"][ranking["readout"]])
         case "degree-corrected":

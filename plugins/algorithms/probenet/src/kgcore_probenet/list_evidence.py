@@ -46,17 +46,16 @@ def _refits(study: Study, chain: Chain, step: str, params: Params) -> tuple[dict
         variants = [chain.override({step: change}) for change in changes]
         return [_score(task, refits) for refits in study.refit(variants, draws, label)] if variants else []
 
+    randoms = [{"source": kind, "draw": i} for kind in ("random", "degree-matched") for i in range(params.random_lists)]
+    lengths = [{"source": source, "size": size} for source in ("ranked", "random") for size in params.sizes]
+    found = scores([*lengths, *randoms], draws, "other lists")
+    rows = [("genes", change["source"], change["size"], value) for change, value in zip(lengths, found, strict=False)]
     metrics = {}
-    for source in ("random", "degree-matched") if params.random_lists else ():
-        null = np.array(scores([{"source": source, "draw": i} for i in range(params.random_lists)], draws, source))
-        key = source.replace("-", "_")
+    for key, null in (
+        zip(("random", "degree_matched"), np.reshape(found[len(lengths) :], (2, -1)), strict=True) if randoms else ()
+    ):
         metrics[f"{key}_mean"] = float(null.mean())
         metrics[f"{key}_p"] = min(1.0, study.subgroups * (1 + (null >= score).sum()) / (1 + len(null)))
-
-    rows = []
-    lengths = [{"source": source, "size": size} for source in ("ranked", "random") for size in params.sizes]
-    for change, value in zip(lengths, scores(lengths, draws, "list lengths"), strict=True):
-        rows.append(("genes", change["source"], change["size"], value))
     sources = ("ranked", "all", "random")
     for share in [*params.shares, 1.0] if params.shares else ():
         fewer = [

@@ -10,7 +10,7 @@ import pandas as pd
 
 from ..contracts.arrays import Floats
 from ..errors import InputError
-from ..reading import as_numbers, as_text, matching, words
+from ..reading import as_numbers, as_text, is_text, matching, words
 from ..reading.cells import UNKNOWN, key, spelt, tally
 from .merge import Sheet
 from .settings import Interval, OutcomeSettings, Value
@@ -74,7 +74,7 @@ def _plain_events(sheet: Sheet, cells: pd.Series) -> Floats:
                 f"{where} looks like a censoring flag ({tally(cells)}).\n"
                 "Say which value means the event: [outcome] event_values = [0]"
             )
-        for name, other in sheet.clinical.loc[:, sheet.clinical.dtypes == object].items():
+        for name, other in sheet.clinical.loc[:, is_text(sheet.clinical)].items():
             status = _plain(other, DEAD, ALIVE) if other.head(50).nunique() < 6 else None
             if status is not None and (status + found == 1).sum() > max(10, 0.9 * np.isfinite(status + found).sum()):
                 raise InputError(f"{where} is 1 for the patients whom {name} calls alive. {advice}")
@@ -135,18 +135,18 @@ def times(sheet: Sheet, span: Interval | list[str], role: str, date_format: str 
 
 def _moments(cells: pd.Series, where: str, date_format: str | None) -> tuple[Floats, bool]:
     """Numbers, or dates as days; and whether they were dates."""
-    filled = cells.notna().to_numpy() & ~spelt_like(cells, UNKNOWN.pattern + "|-|[-+]?inf")
     values = as_numbers(cells)
-    if cells.dtype != object and not (date_format and np.nanmin(values, initial=np.inf) > 1e7):
+    if cells.dtype != object and not date_format:
         return values, False
-    if not date_format or not filled.any() or np.nanmin(values, initial=np.inf) < 1e7:
-        if np.isnan(values[filled]).sum() <= 0.1 * filled.sum():
-            return values, False
+    filled = cells.notna().to_numpy() & ~spelt_like(cells, UNKNOWN.pattern + "|-|[-+]?inf")
+    digits_only = date_format and 1e7 < np.fmin.reduce(values, initial=np.inf) < np.inf  # such as 20240131
+    if not digits_only and np.isnan(values[filled]).sum() <= 0.1 * filled.sum():
+        return values, False
     dates = pd.to_datetime(as_text(cells).where(filled), format=date_format or "ISO8601", errors="coerce", utc=True)
     for odd in cells[filled & dates.isna()]:
         raise InputError(
-            f"{where} holds {spelt(odd)}, which is neither a number nor a date written {date_format or 'year-month-day'}. "
-            'Say how its dates are written, such as [outcome] date_format = "%d/%m/%Y".'
+            f"{where} holds {spelt(odd)}, which is no number and no date written {date_format or 'year-month-day'}. "
+            'Correct it, or say how dates are written, such as [outcome] date_format = "%d/%m/%Y".'
         )
     return ((dates - pd.Timestamp(0, tz="UTC")) / pd.Timedelta(days=1)).to_numpy(float), True
 

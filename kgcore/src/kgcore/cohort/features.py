@@ -9,12 +9,10 @@ import pandas as pd
 
 from ..contracts.arrays import Floats
 from ..contracts.task import Column
-from ..reading import as_numbers, as_text, fold
-from ..reading.cells import UNKNOWN, key, number, spelt
+from ..reading import as_numbers, as_text, fold, is_text, looks_numeric
+from ..reading.cells import UNKNOWN, key, spelt
 from .merge import Sheet
 
-STRAY_SHARE = 0.1
-"""A column stays numeric with this share of text among its cells."""
 YES_NO = {"yes": "1", "y": "1", "positive": "1", "no": "0", "n": "0", "negative": "0"}
 
 
@@ -27,17 +25,6 @@ def known_text(cells: pd.Series) -> pd.Series:
     return text.map(spelling).astype(object)
 
 
-def looks_numeric(cells: pd.Series) -> bool:
-    if cells.dtype != object:
-        return True
-    counts = cells.value_counts()
-    counts = counts[[each != "-" and not UNKNOWN.fullmatch(each) for each in counts.index]]
-    parsed = np.array([not np.isnan(number(each)) for each in counts.index], bool)
-    exact = sum(each[0] not in "<>≤≥" for each in counts.index[parsed])
-    numbers, strays = counts[parsed].sum(), counts[~parsed].sum()
-    return bool(exact > 0 and strays <= max(STRAY_SHARE * counts.sum(), 2 * (exact > 5)) and numbers > strays)
-
-
 def coded(name: str, cells: pd.Series) -> tuple[Column, Floats]:
     codes, levels = pd.factorize(known_text(cells), sort=True)
     return Column(name, "categorical", levels=tuple(levels)), np.where(codes < 0, np.nan, codes)
@@ -45,7 +32,7 @@ def coded(name: str, cells: pd.Series) -> tuple[Column, Floats]:
 
 def numbers_of(frame: pd.DataFrame, notes: list[str]) -> Floats:
     """The columns as one block of numbers, with a note of the cells that were not plain ones."""
-    text = (frame.dtypes == object).to_numpy()
+    text = is_text(frame)
     values = np.empty(frame.shape)
     values[:, ~text] = frame.loc[:, ~text].to_numpy(float)
     odd = []
@@ -70,7 +57,7 @@ def listed(names: Sequence[str], most: int = 5) -> str:
 
 def typed(frame: pd.DataFrame, codes: set[str], cut: set[str], notes: list[str]) -> tuple[list[Column], Floats]:
     """Type each column. Those in `codes` are categories, and those in `cut` numbers, whatever they look like."""
-    text = frame.columns[frame.dtypes == object]
+    text = frame.columns[is_text(frame)]
     categorical = {name for name in text if not looks_numeric(frame[name])} | codes.intersection(frame.columns)
     names = [name for name in frame.columns if name not in categorical]
     values = numbers_of(frame[names], notes)
@@ -80,7 +67,7 @@ def typed(frame: pd.DataFrame, codes: set[str], cut: set[str], notes: list[str])
     for j in np.flatnonzero(two_valued & ~pd.Index(names, dtype=object).isin(cut)):
         if (low[j], high[j]) == (0, 1):
             columns[j] = Column(names[j], "binary")
-        else:  # a median cannot always part two values
+        elif np.isfinite(values[:, j]).sum() >= 10:  # a median cannot always part two values
             columns[j], values[:, j] = coded(names[j], pd.Series(values[:, j].round(12)))
     others = [coded(name, frame[name]) for name in sorted(categorical)]
     blocks = np.column_stack([values, *(cells for _, cells in others)]) if others else values

@@ -14,10 +14,10 @@ from ..config import Config
 from ..contracts.arrays import Bools, Floats, Ints, Strings
 from ..contracts.outcome import Label, Survival
 from ..errors import InputError
-from ..reading import as_numbers, matching
+from ..reading import as_numbers, looks_numeric, matching
 from ..reading.cells import spelt, tally
 from . import endpoints
-from .features import known_text, looks_numeric
+from .features import known_text
 from .join import loosely
 from .merge import Sheet
 from .settings import CohortSettings, OutcomeSettings, Range

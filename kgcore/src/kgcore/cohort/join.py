@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -12,7 +12,7 @@ import pandas as pd
 from ..config import Config
 from ..contracts.arrays import Bools, Ints
 from ..errors import InputError
-from ..reading import Data, Table, as_text, find_column, fold, matching, patient_column
+from ..reading import Data, Table, as_text, find_column, fold, is_text, matching, patient_column
 from ..reading.cells import part_of
 from .sources import Entry
 
@@ -20,52 +20,57 @@ FAIR_SHARE = 0.5
 """A join must match this share of the smaller side."""
 
 
-def join(entries: Sequence[Entry], config: Config, applying: bool) -> tuple[pd.DataFrame, list[Entry]]:
-    """The `sample` and `patient` of each row of the leading table, and every table with those rows."""
+@dataclass(frozen=True, eq=False)
+class Joined:
+    rows: pd.DataFrame
+    """The `sample` and `patient` of each row of the leading table, and whether its id was `repeated` there."""
+    entries: list[Entry]
+    """Every table, with those rows."""
+    leader: Table
+    matched: dict[int, np.ndarray]
+    """The `id()` of each other table as it was read → the id there of each row, or NaN."""
+    unnamed: int
+    """How many rows had no id of their own, but a patient's."""
+
+
+def join(entries: Sequence[Entry], config: Config, applying: bool) -> Joined:
+    """The leading table is the one that maps samples to patients; or else the one with the outcome; or the first."""
     outcome = set(map(fold, config.outcome.columns if config.outcome else ()))
 
     def leads(entry: Entry) -> tuple[bool, ...]:
-        table = entry[1]
+        table, names = entry[1], entry[1].clinical.columns
         maps = table.patients is not None or _patient_column(table, config) is not None
-        return (
-            maps,
-            not outcome.isdisjoint(map(fold, table.clinical)),
-            table.clinical.shape[1] > 0,
-            not table.calls_only,
-        )
+        return maps, not outcome.isdisjoint(map(fold, names)), len(names) > 0, not table.calls_only
 
-    leader = max(entries, key=leads)
-    rows, first = _leading(leader[1], config)
-    keys = {first.id_name: pd.Series(first.clinical.index), "the patients": rows["patient"]}
-    joined = []
-    for entry in sorted(entries, key=lambda entry: (entry is not leader, entry[1].clinical.shape[1] == 0)):
+    leading = max(entries, key=leads)
+    rows, first = _leading(leading[1], config)
+    own = pd.Series(first.clinical.index)
+    keys = {first.id_name or "the samples": own, "the patients": rows["patient"]}
+    joined, matched = [], {}
+    for entry in sorted(entries, key=lambda entry: (entry is not leading, entry[1].clinical.shape[1] == 0)):
         data, table = entry
-        if entry is leader:
-            position, table = np.arange(len(rows)), first
+        if entry is leading:
+            position, table = np.arange(len(rows)), replace(first, clinical=first.clinical.reset_index(drop=True))
         else:
             table = _unique(table)
             position = _positions(data, table, keys, first.name, applying)
-        table = _take(table, position)
+            matched[id(entry[1])] = np.append(table.clinical.index, np.nan)[position]
+            table = _take(table, position)
+        on = table.clinical.columns.map(fold).isin([fold(each.on or "") for each in config.data])
         keys |= {
-            name: cells for name, cells in table.clinical.items() if name not in keys and _may_be_key(cells, config)
+            name: table.clinical[name]
+            for name in table.clinical.columns[is_text(table.clinical) | on]
+            if name not in keys
         }
         joined.append((data, table, position >= 0))
-    clinical = {name: cells for _, table, _ in joined[::-1] for name, cells in _wanted(table, entries).items()}
-    return rows, [(data, _tested(data, table, found, clinical)) for data, table, found in joined]
-
-
-def _wanted(table: Table, entries: Sequence[Entry]) -> pd.DataFrame:
-    needed = any(data.panel or isinstance(data.tested, dict) for data, _ in entries)
-    return table.clinical if needed else table.clinical.iloc[:, :0]
-
-
-def _may_be_key(cells: pd.Series, config: Config) -> bool:
-    return cells.dtype == object or any(data.on and fold(data.on) == fold(str(cells.name)) for data in config.data)
+    tables = [table for _, table, _ in joined]
+    tested = [(data, _tested(data, table, found, tables)) for data, table, found in joined]
+    return Joined(rows, tested, leading[1], matched, int(own.isna().sum()))
 
 
 def _patient_column(table: Table, config: Config) -> str | None:
     if config.cohort.patient is None:
-        return patient_column(table.clinical.columns[table.clinical.dtypes == object])
+        return patient_column(table.clinical.columns[is_text(table.clinical)])
     return next((name for name in table.clinical if fold(name) == fold(config.cohort.patient)), None)
 
 
@@ -89,7 +94,6 @@ def _leading(table: Table, config: Config) -> tuple[pd.DataFrame, Table]:
     kept = rows.index.to_numpy()
     taken = _take(table, kept)
     taken.clinical.index = pd.Index(ids.to_numpy()[kept], dtype=object)
-    rows["nameless"] = patients.isna().sum()
     return rows.reset_index(drop=True), taken
 
 
@@ -169,18 +173,23 @@ def _by_patient(data: Data, table: Table, patients: pd.Series, leader: str, appl
     return np.append(first.index, -1)[_positions(data, keyed, {"the patients": patients}, leader, applying)]
 
 
-def _tested(data: Data, table: Table, found: Bools, clinical: dict[str, pd.Series]) -> Table:
+def _tested(data: Data, table: Table, found: Bools, tables: Sequence[Table]) -> Table:
     """Apply the entry's `tested` and `panel`, which name clinical columns of the other tables."""
     if table.values is None or not (table.calls_only or any(c.modality in ("mutation", "cna") for c in table.columns)):
         return table
+    owners = {name: each for each in tables[::-1] for name in each.clinical}
+
+    def clinical(name: str, option: str) -> pd.Series:
+        name = find_column(name, owners, f"{table.name}, {option}")
+        return owners[name].clinical[name]
+
     if data.panel:
-        panel = as_text(clinical[find_column(data.panel, clinical, f"{table.name}, panel")])
-        table = replace(table, panel=panel.mask(panel.str.fullmatch("(?i)w[xeg]s", na=False)))
-    if data.tested is None or not table.calls_only:
+        table = replace(table, panel=as_text(clinical(data.panel, "panel")))
+    if data.tested is None or any(column.modality != "mutation" for column in table.columns):
         return table
     tested = np.ones(len(found), bool)
     for name, wanted in data.tested.items() if isinstance(data.tested, dict) else ():
-        tested &= matching(clinical[find_column(name, clinical, f"{table.name}, tested")], wanted)
+        tested &= matching(clinical(name, "tested"), wanted)
     if found.any() and not tested.any():
         raise InputError(f"{table.name}: `tested` matches nobody, although the file lists mutations. Check its values.")
     return replace(table, values=np.where(tested[:, None], np.where(found[:, None], table.values, 0.0), np.nan))

@@ -45,9 +45,11 @@ def _patients(
 ) -> Cohort:
     wanted = _signature_genes(config) if like is None else like.columns
     entries = read_data(config, None if like is None else like.columns, opened, notes)
-    sheet, panels = merge(entries, config, wanted, None if like is None else like.reading.get("panels", {}), notes)
+    sheet, panels, strangers = merge(
+        entries, config, wanted, None if like is None else like.reading.get("panels", {}), notes
+    )
     codes, everyone = pd.factorize(sheet.rows["patient"])
-    flow = Flow(codes, np.ones(len(codes), bool))
+    flow = Flow(codes, np.ones(len(codes), bool), dict(strangers))
     if without and not config.cohort.distinct_ids:
         flow.exclude(shared := among(sheet.rows, without), "also in the discovery cohort")
         if shared.any() and sheet.rows["patient"][shared].str.isdigit().all():
@@ -76,7 +78,8 @@ def _patients(
     table = {"column": names, "source": sheet.about["source"][names].tolist(), "reason": [left_out[n] for n in names]}
     reading = {"panels": {name: sorted(genes) for name, genes in sorted(panels.items())}, "paired": bool(paired)}
     split = None if split is None else split[rows]
-    return Cohort(task, len(everyone), flow.excluded, pd.DataFrame(table, dtype=object), split=split, reading=reading)
+    read = len(everyone) + sum(strangers.values())
+    return Cohort(task, read, flow.excluded, pd.DataFrame(table, dtype=object), split=split, reading=reading)
 
 
 def _signature_genes(config: Config) -> tuple[Column, ...]:

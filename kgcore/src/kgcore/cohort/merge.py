@@ -16,7 +16,7 @@ from ..contracts.task import Column
 from ..errors import InputError
 from ..reading import Data, Table, as_text, find_column, fold, gene_symbols, matching
 from ..reading.cells import key
-from .join import join
+from .join import Joined, join
 from .panels import gene_lists, masked, with_genes
 from .sources import Entry, roles
 
@@ -62,22 +62,22 @@ def merge(
     wanted: Iterable[Column],
     frozen: Mapping[str, list[str]] | None,
     notes: list[str],
-) -> tuple[Sheet, dict[str, frozenset[str]]]:
-    """The sheet, and the genes of each panel. `frozen` holds the panels of a run that is being applied."""
+) -> tuple[Sheet, dict[str, frozenset[str]], dict[str, int]]:
+    """The sheet, each panel's genes, and who could not be joined. `frozen` holds the panels of a run being applied."""
     applying, wanted = frozen is not None, tuple(wanted)
     entries = [(data, with_genes(table, wanted)) for data, table in entries]
     if not applying:
         _check_lists(entries)
     names = sorted({data.cohort for data, _ in entries if data.cohort}) or [""]
     cohorts = {name: join([e for e in entries if e[0].cohort in (name, None, "")], config, applying) for name in names}
-    lists = gene_lists([entry for _, joined in cohorts.values() for entry in joined], frozen, notes)
-    rows = pd.concat([_rows(name, *cohort) for name, cohort in cohorts.items()], ignore_index=True)
-    _note_unjoined(entries, cohorts.values(), notes)
+    lists = gene_lists([entry for each in cohorts.values() for entry in each.entries], frozen, notes)
+    rows = pd.concat([_rows(name, each.rows, each.entries) for name, each in cohorts.items()], ignore_index=True)
     blocks, start = [], 0
-    for part, joined in cohorts.values():
-        blocks += [(slice(start, start + len(part)), data, masked(table, lists)) for data, table in joined]
-        start += len(part)
-    return _assemble(_distinct(rows, config), blocks, frozenset(map(fold, roles(config)))), lists
+    for each in cohorts.values():
+        blocks += [(slice(start, start + len(each.rows)), data, masked(table, lists)) for data, table in each.entries]
+        start += len(each.rows)
+    sheet = _assemble(_distinct(rows, config), blocks, frozenset(map(fold, roles(config))))
+    return sheet, lists, _strangers(entries, cohorts.values(), notes)
 
 
 def _rows(cohort: str, rows: pd.DataFrame, joined: Sequence[Entry]) -> pd.DataFrame:
@@ -93,19 +93,29 @@ def _rows(cohort: str, rows: pd.DataFrame, joined: Sequence[Entry]) -> pd.DataFr
     return rows
 
 
-def _note_unjoined(
-    entries: Sequence[Entry], cohorts: Iterable[tuple[pd.DataFrame, list[Entry]]], notes: list[str]
-) -> None:
-    cohorts = list(cohorts)
-    if nameless := sum(int(rows["nameless"].max()) for rows, _ in cohorts if len(rows)):
-        notes.append(f"{nameless} rows have no id and were not read.")
+def _strangers(entries: Sequence[Entry], cohorts: Iterable[Joined], notes: list[str]) -> dict[str, int]:
+    """Count the patients that only a later clinical table has, and note the samples that only an assay has."""
+    cohorts, excluded, seen = list(cohorts), {}, set[str]()
     for data, table in entries:
-        parts = [part for _, joined in cohorts for its, part in joined if its is data and part.name == table.name]
-        if table.calls_only and data.tested is None and not table.whole:
-            if untested := sum(np.isnan(part.values).all(axis=1).sum() for part in parts if part.values is not None):
-                notes.append(
-                    f'{table.name}: {untested} samples have no row and count as untested. See `tested = "all"`.'
-                )
+        parts = [(each, each.matched[id(table)]) for each in cohorts if id(table) in each.matched]
+        if not parts:
+            if nameless := table.clinical.index.isna().sum() - sum(
+                each.unnamed for each in cohorts if each.leader is table
+            ):
+                notes.append(f"{table.name}: {nameless} rows have no id and were not read.")
+            continue
+        matched = np.concatenate([ids for _, ids in parts])
+        strangers = set(table.clinical.index.dropna()) - set(matched)
+        leader = " or ".join(each.leader.name for each, _ in parts)
+        if strangers and table.clinical.shape[1] and table.patients is None:
+            excluded[f"not in {leader}"] = len(seen := seen | strangers)
+        elif strangers:
+            notes.append(f"{table.name}: {len(strangers)} of its samples are not in {leader}, and were not used.")
+        absent = int(pd.isna(matched).sum())
+        if absent and table.values is not None and data.tested is None and not table.whole:
+            advice = ' If they were sequenced, set tested = "all".' * table.calls_only
+            notes.append(f"{table.name}: {absent} samples are not in it, and count as not measured.{advice}")
+    return excluded
 
 
 def _distinct(rows: pd.DataFrame, config: Config) -> pd.DataFrame:
@@ -126,8 +136,10 @@ def _distinct(rows: pd.DataFrame, config: Config) -> pd.DataFrame:
 
 def _check_lists(entries: Sequence[Entry]) -> None:
     for data, table in {id(data): (data, table) for data, table in entries[::-1]}.values():
+        if not (data.columns or data.include or data.exclude or data.categorical):
+            continue
         tables = [each for its, each in entries if its is data]
-        names = [name for each in tables for name in (each.id_name, *each.clinical, *(c.name for c in each.columns))]
+        names = [name for each in tables for name in each.names]
         known = {*map(fold, names), *(fold(c.gene or "") for each in tables for c in each.columns)}
         known |= {fold(_suffixed(name, data)) for name in names if data.suffix}
         for option in ("columns", "include", "exclude", "categorical"):

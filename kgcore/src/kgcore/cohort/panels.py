@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
@@ -9,9 +10,15 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from ..contracts.arrays import Ints
 from ..contracts.task import Column
 from ..reading import Table
 from .sources import Entry
+
+
+def _targeted(panel: pd.Series) -> list[tuple[str, Ints]]:
+    """Each panel and its rows, but for whole exomes and genomes."""
+    return [each for each in panel.groupby(panel).indices.items() if not re.match(r"(?i)w[xeg]s\b", each[0])]
 
 
 def with_genes(table: Table, wanted: Iterable[Column]) -> Table:
@@ -34,7 +41,7 @@ def gene_lists(
     for _, table in entries:
         if table.panel is not None and table.values is not None:
             genes = np.array([column.gene for column in table.columns], object)
-            for name, rows in table.panel.groupby(table.panel).indices.items():
+            for name, rows in _targeted(table.panel):
                 seen[name].update(genes[(np.abs(table.values[rows]) > 0).any(axis=0)])
     unlisted = sorted(seen.keys() - listed.keys())
     if frozen is None:
@@ -52,6 +59,6 @@ def masked(table: Table, lists: Mapping[str, frozenset[str]]) -> Table:
     if table.panel is None or table.values is None:
         return table
     genes, values = pd.Index([column.gene for column in table.columns]), table.values.copy()
-    for name, rows in table.panel.groupby(table.panel).indices.items():
+    for name, rows in _targeted(table.panel):
         values[np.ix_(rows, ~genes.isin(lists[name]))] = np.nan
     return replace(table, values=values)

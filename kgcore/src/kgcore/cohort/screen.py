@@ -14,15 +14,15 @@ import pandas as pd
 from ..contracts.arrays import Bools, Floats
 from ..contracts.outcome import Outcome, Survival
 from ..contracts.task import Column
-from ..reading import fold, suspicion, words
+from ..reading import fold, is_text, looks_numeric, suspicion, words
 from ..reading.names import ENDPOINT
 from .endpoints import ALIVE, DEAD
-from .features import known_text, looks_numeric
+from .features import known_text
 
 MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 DATE = re.compile(
-    rf"(\d{{1,4}}([-/.])\d\d?\2\d{{2,4}}|\d{{4}}([-/.])\d\d?\3\d|(19|20)\d\d[-/]\d\d|(\d\d?[ -]?)?{MONTH}[ ,.-]*(\d\d?,? )?\d{{2,4}})"
-    r"([ t]\d\d?:.*)?",
+    r"(\d{1,4}([-/.])\d\d?\2\d{2,4}|\d{4}([-/.])\d\d?\3\d|(19|20)\d\d[-/]\d\d"
+    rf"|(\d\d?[ -]?)?{MONTH}[ ,.-]*(\d\d?,? )?\d{{2,4}})([ t]\d\d?:.*)?",
     re.I,
 )
 RESPONSE = re.compile(
@@ -42,7 +42,7 @@ def by_name_and_cells(frame: pd.DataFrame) -> dict[str, str]:
         stem, _, ending = fold(name).rpartition("_")
         if ending in ("status", "months") and {f"{stem}_status", f"{stem}_months"} <= folded:
             reasons[name] = ENDPOINT
-    text = (frame.dtypes == object).to_numpy()
+    text = is_text(frame)
     for name in frame.columns[text]:
         if not reasons[name] and not looks_numeric(frame[name]):
             reasons[name] = _by_levels(known_text(frame[name]).value_counts())

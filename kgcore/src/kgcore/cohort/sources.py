@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from ..config import Config
 from ..contracts.graph import Graph
@@ -54,10 +55,12 @@ def read_data(config: Config, like: tuple[Column, ...] | None, opened: set[Path]
     found: dict[int, list[Entry]] = {}
     known: frozenset[str] = frozenset()
     for position, data in sorted(enumerate(config.data), key=lambda pair: pair[1].id is None):
-        own = named | {fold(old) for old, new in data.rename.items() if fold(new) in named}
-        source = Source(data, config.folder, own, config.cohort.patient, known, like, opened, notes)
+        former = {new: old for old, new in data.rename.items()}
+        own = named | {fold(old) for new, old in former.items() if fold(new) in named}
+        key, patient = (former.get(name or "", name) for name in (data.id, config.cohort.patient))
+        source = Source(data.model_copy(update={"id": key}), config.folder, own, patient, known, like, opened, notes)
         tables: list[Table] = read(source, "tables", config)
-        names = [name for table in tables for name in (*table.clinical, *(column.name for column in table.columns))]
+        names = [name for table in tables for name in table.names]
         present = data.rename if like is None else [old for old in data.rename if fold(old) in set(map(fold, names))]
         new = {find_column(old, names, f"{source.name}, rename"): data.rename[old] for old in present}
         found[position] = [(data, _renamed(table, new)) for table in tables]
@@ -69,8 +72,9 @@ def _renamed(table: Table, new: dict[str, str]) -> Table:
     if not new:
         return table
     columns = tuple(replace(column, name=new.get(column.name, column.name)) for column in table.columns)
-    table = replace(table, clinical=table.clinical.rename(columns=new), columns=columns)
-    for name in table.clinical.columns[table.clinical.columns.duplicated()]:
+    key = new.get(table.id_name, table.id_name)
+    table = replace(table, clinical=table.clinical.rename(columns=new), columns=columns, id_name=key)
+    for name in (names := pd.Index(table.names))[names.duplicated()]:
         raise InputError(f"{table.name}, rename: there would be two columns called {name}.")
     return table
 

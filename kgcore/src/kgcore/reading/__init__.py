@@ -4,12 +4,13 @@ A reader has `accepts(source) -> bool` and `run(source, params)`. Its spec `give
 list of Tables for a `[[data]]` entry, or `network`, and `run` returns a Graph for a `[[prior]]`. Readers are tried
 from the lowest `order`, unless the entry names one with `format`.
 
-A reader may also have `fetch(name, folder, params, progress) -> Path`, which `kgrun fetch` calls. The reader that is
-the default for `genes` has `symbols(names, source)`, the one step that gives every gene its current symbol.
+A reader that also `gives` `download` has `fetch(name, folder, params, progress) -> Path`, which `kgrun fetch` calls.
+One that knows workbooks has `sheets(source)`, for `kgrun init`. The reader that is the default for `genes` has
+`symbols(names, source)`, the one step that gives every gene its current symbol.
 """
 
 from ..cohort.settings import Data, Prior
-from .cells import as_numbers, as_text, matching
+from .cells import as_numbers, as_text, is_text, looks_numeric, matching, plain
 from .contract import Source, Table, gene_symbols
 from .names import find_column, fold, id_column, patient_column, suspicion, words
 
@@ -24,8 +25,11 @@ __all__ = [
     "fold",
     "gene_symbols",
     "id_column",
+    "is_text",
+    "looks_numeric",
     "matching",
     "patient_column",
+    "plain",
     "suspicion",
     "words",
 ]

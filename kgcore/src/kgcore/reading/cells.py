@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -14,10 +15,15 @@ from ..contracts.arrays import Bools, Floats
 from ..errors import InputError
 
 NUMBER = re.compile(r"([<>]=?|[≤≥])?\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?|[-+]?inf(?:inity)?)\s*%?", re.I | re.A)
+ACCOUNTANTS_MINUS = re.compile(r"^\(([\d.]+)\)$|^(\d*\.\d+)-$")
 UNKNOWN = re.compile(
     r"unk(nown)?|n\.?d\.?|n\.a\.|\?+|--+|missing|not (available|applicable|done|known|reported|tested|assessed)", re.I
 )
 """Words that are no level of a feature. They stay in the cells, since an outcome or a filter may have to name them."""
+
+
+STRAY_SHARE = 0.1
+"""A column stays numeric with this share of text among its cells."""
 
 
 def spelt(value: Any) -> str:
@@ -25,6 +31,16 @@ def spelt(value: Any) -> str:
     if isinstance(value, str):
         return value.strip()
     return repr(float(value)).removesuffix(".0") if isinstance(value, float | bool | np.floating) else str(value)
+
+
+def plain(text: str) -> str:
+    """One form of accents and of wide letters, and single spaces."""
+    return " ".join(normalize("NFKC", text).split())
+
+
+def is_text(frame: pd.DataFrame) -> Bools:
+    """Which columns hold text; the others hold floats."""
+    return np.array([dtype.kind == "O" for dtype in frame.dtypes], bool)
 
 
 def as_text(cells: pd.Series) -> pd.Series:
@@ -35,7 +51,8 @@ def as_text(cells: pd.Series) -> pd.Series:
 
 def number(text: str) -> float:
     """`>90` is just above 90, so that it falls on the right side of every cut-off up to 90."""
-    if not (match := NUMBER.fullmatch(text.replace("−", "-"))):
+    text = ACCOUNTANTS_MINUS.sub(r"-\1\2", plain(text).replace("−", "-"))
+    if not (match := NUMBER.fullmatch(text)):
         return np.nan
     value = float(match[2])
     return float(np.nextafter(value, {">": np.inf, "<": -np.inf}.get(match[1], value))) if np.isfinite(value) else value
@@ -51,9 +68,21 @@ def as_numbers(cells: pd.Series) -> Floats:
     return np.where(np.isfinite(values), values, np.nan)
 
 
+def looks_numeric(cells: pd.Series) -> bool:
+    """Whether a column holds numbers, but for bounds such as `>90`, words such as `unk`, and a little other text."""
+    if cells.dtype != object:
+        return True
+    counts = cells.value_counts()
+    counts = counts[[each != "-" and not UNKNOWN.fullmatch(each) for each in counts.index]]
+    parsed = np.array([not np.isnan(number(each)) for each in counts.index], bool)
+    exact = sum(each[0] not in "<>≤≥" for each in counts.index[parsed])
+    numbers, strays = counts[parsed].sum(), counts[~parsed].sum()
+    return bool(exact > 0 and strays <= max(STRAY_SHARE * counts.sum(), 2 * (exact > 5)) and numbers > strays)
+
+
 def key(value: Any) -> str:
     """What two spellings of one level share."""
-    text = " ".join(spelt(value).casefold().split())
+    text = plain(spelt(value)).casefold()
     return re.sub(r"(?<=\d)\.0+$", "", {"true": "1", "false": "0"}.get(text, text))
 
 

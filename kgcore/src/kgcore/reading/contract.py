@@ -81,16 +81,21 @@ class Table:
     columns: tuple[Column, ...] = ()
     patients: pd.Series | None = None
     """Each row's patient, where the format says that rows are samples."""
-    id_name: str = "id"
-    """The column that the ids came from."""
+    id_name: str = ""
+    """The column that the ids came from, if they came from one."""
     calls_only: bool = False
     """The file lists mutations, so a gene that it never names is wild type wherever it was tested."""
     panel: pd.Series | None = None
-    """Id → gene panel; NaN for an assay of every gene."""
+    """Each row's gene panel. NaN, `WXS`, `WES` and `WGS` cover every gene."""
     panels: Mapping[str, frozenset[str]] = field(default_factory=dict)
     """Panel → its genes, where they are known."""
     whole: bool = False
     """The entry's `columns` does not choose among these measurements, as in a study folder."""
+
+    @property
+    def names(self) -> list[str]:
+        """Every column's name."""
+        return [*filter(None, [self.id_name]), *self.clinical, *(column.name for column in self.columns)]
 
 
 def gene_symbols(names: Iterable[str], source: Source[File] | None = None) -> list[str | None]:

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable
 
 from ..errors import InputError, nearest
+from .cells import plain
 
 WORD = re.compile(r"[A-Z]+\d*(?![a-z])|[A-Z]?[a-z]+\d*|\d+")
 PATIENT = re.compile(
@@ -40,7 +41,7 @@ BASELINE = re.compile(r"\b(prior|previous|history|hx|baseline|score|signature|li
 
 def fold(name: str) -> str:
     """What two spellings of one column's name share."""
-    return "_".join(name.casefold().replace("_", " ").split())
+    return "_".join(plain(name).casefold().replace("_", " ").split())
 
 
 def words(name: str) -> str:

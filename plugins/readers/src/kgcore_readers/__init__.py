@@ -4,13 +4,13 @@ from kgcore import Spec, hookimpl
 
 CBIOPORTAL = "Cerami et al., Cancer Discovery 2:401 (2012)"
 READERS = {  # in the order in which they are tried
-    "cbioportal": ("tables", "A cBioPortal study folder or archive", CBIOPORTAL),
+    "cbioportal": ("tables download", "A cBioPortal study folder or archive", CBIOPORTAL),
     "geo": ("tables", "A GEO series matrix", "Barrett et al., Nucleic Acids Research 41:D991 (2013)"),
     "h5ad": ("tables", "An AnnData file", "Virshup et al., Journal of Open Source Software 9:4371 (2024)"),
-    "maf": ("tables", "A MAF, or any table with a row for each mutation", ""),
-    "matrix": ("tables", "A matrix with a row for each gene", ""),
     "gmt": ("network", "Gene sets in GMT format", ""),
     "graphml": ("network", "A graph in GraphML", ""),
+    "maf": ("tables", "A MAF, or any table with a row for each mutation", ""),
+    "matrix": ("tables", "A matrix with a row for each gene", ""),
     "table": ("tables", "CSV, TSV, Excel or Parquet with a row for each sample", ""),
     "edges": ("network", "An edge list, such as SIF, STRING's or Hetionet's", ""),
 }
@@ -19,7 +19,15 @@ READERS = {  # in the order in which they are tried
 @hookimpl
 def kgcore_readers() -> list[Spec]:
     specs = [
-        Spec(name, summary, f"{__name__}.{name}", citation, gives=(gives,), uses_outcome=False, order=60 + position)
+        Spec(
+            name,
+            summary,
+            f"{__name__}.{name}",
+            citation,
+            gives=tuple(gives.split()),
+            uses_outcome=False,
+            order=60 + position,
+        )
         for position, (name, (gives, summary, citation)) in enumerate(READERS.items())
     ]
     summary = "Gives every gene its current symbol, by default and through a mapping table"

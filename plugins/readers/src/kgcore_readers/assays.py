@@ -10,10 +10,11 @@ import numpy as np
 import pandas as pd
 
 from kgcore import Column, Floats, InputError
-from kgcore.reading import Data, Source, as_numbers, as_text, words
+from kgcore.reading import Data, Source, as_numbers, as_text, is_text, words
 
 from .genes import COMMON, named_genes, symbols
 
+GISTIC = (-2, -1.5, -1, 0, 1, 2)
 CNA_LEVELS = ("deep deletion", "loss", "neutral", "gain", "amplification")
 HINTS = {
     "mutation": r"mut|muts|mutations?",
@@ -43,8 +44,9 @@ def _among(values: Floats, allowed: Sequence[float]) -> bool:
 def guess_modality(names: Sequence[str], values: Floats, source: Source[Data]) -> str:
     """The hint if the values allow it; else the applied run's modality with these genes; else by the values."""
     allowed = ["expression"]
-    if _among(values, [-2, -1.5, -1, 0, 1, 2]):
-        allowed = ["mutation", "cna", *allowed] if _among(values, [0, 1]) else ["cna", *allowed]
+    if _among(values, GISTIC):
+        allowed.insert(0 if (values < 0).any() else 1, "cna")
+        allowed[:0] = ["mutation"] * _among(values, [0, 1])
     hint = hinted(source)
     if hint and (source.settings.modality or hint != "mutation" or hint in allowed):
         return hint
@@ -67,7 +69,7 @@ def mutated(cells: pd.Series) -> Floats:
 
 def block_of(frame: pd.DataFrame, where: str, source: Source[Data], calls: bool = False) -> Floats:
     """Every cell as a number. A few cells of text are missing values, and counted."""
-    text = (frame.dtypes == object).to_numpy()
+    text = is_text(frame)
     if not text.any():
         return np.asarray(frame.to_numpy(float))
     values = np.empty(frame.shape)
@@ -99,7 +101,8 @@ def features(
     """One column for each gene. Of rows with one label the first wins; of a gene's old and new symbols, the new one,
     unless the other holds a call."""
     genes = named_genes(labels, source, where)
-    calls = modality == "mutation" or (modality == "cna" and _among(values, [-2, -1.5, -1, 0, 1, 2]))
+    ratios = any((column.modality, column.kind) == ("cna", "numeric") for column in source.like or ())
+    calls = modality == "mutation" or (modality == "cna" and not ratios and _among(values, GISTIC))
     places: dict[str, dict[str, int]] = {}
     for j, (label, gene) in enumerate(zip(labels, genes, strict=True)):
         places.setdefault(gene or label, {}).setdefault(label, j)

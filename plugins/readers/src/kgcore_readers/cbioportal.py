@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import pandas as pd
 
-from kgcore import InputError, Settings, nearest
+from kgcore import InputError, Settings
 from kgcore.reading import Data, Source, Table
 
 from .archives import download, unpack
@@ -37,8 +37,18 @@ USUAL_FILES = {
     "data_gene_panel_matrix.txt": ("GENE_PANEL_MATRIX", "GENE_PANEL_MATRIX", ""),
 }
 """What a file is when no meta file says."""
-CASE_LISTS = {"mutation": "_sequenced", "cna": "_cna"}
-Meta = dict[str, str]
+META_KEYS = ("genetic_alteration_type", "datatype", "stable_id")
+CALLS = {"MAF": r"_sequenced$", "DISCRETE": r"(?<!linear)(?<!log2)_cna$"}
+"""The types of profile that hold calls → the id of their case list."""
+
+
+@dataclass(frozen=True)
+class File:
+    path: Path
+    modality: str
+    datatype: str
+    stable_id: str
+    meta: dict[str, str]
 
 
 class Params(Settings):
@@ -74,114 +84,71 @@ def fetch(name: str, folder: Path, params: Params, progress: Callable[[str, int,
             raise
 
 
-def _metas(source: Source[Data], folder: Path) -> Iterator[Meta]:
-    """The meta files whose data files are there."""
-    files = {path.name.lower(): path for path in sorted(folder.iterdir()) if path.is_file()}
-    metas = [key_values(read_text(source, path)) for name, path in files.items() if re.match(r"meta_|.*_meta\.", name)]
-    described = {meta.get("data_filename", "").lower() for meta in metas}
-    for name in sorted(USUAL_FILES.keys() - described):
-        metas.append(
-            dict(
-                zip(("genetic_alteration_type", "datatype", "stable_id"), USUAL_FILES[name], strict=True),
-                data_filename=name,
-            )
-        )
-    for meta in metas:
-        name = meta.get("data_filename", "").lower()
-        if path := files.get(name) or files.get(f"{name}.gz"):
-            yield {
-                "datatype": "",
-                "stable_id": "",
-                **meta,
-                "path": str(path),
-                "modality": MODALITIES.get(meta.get("genetic_alteration_type", ""), ""),
-            }
-        elif name in described and meta.get("datatype") in ("MAF", "DISCRETE") and not source.settings.profiles:
+def _files(source: Source[Data], folder: Path) -> Iterator[File]:
+    """The data files that are there, as their meta files describe them."""
+    paths = {path.name.lower(): path for path in sorted(folder.iterdir()) if path.is_file()}
+    metas = [key_values(read_text(source, path)) for name, path in paths.items() if re.match(r"meta_|.*_meta\.", name)]
+    described = {meta["data_filename"].lower(): meta for meta in metas if "data_filename" in meta}
+    usual = {name: dict(zip(META_KEYS, about, strict=True)) for name, about in USUAL_FILES.items()}
+    for name, meta in (described | {name: usual[name] for name in usual if name not in described}).items():
+        kind, datatype, stable_id = (meta.get(key, "") for key in META_KEYS)
+        if path := paths.get(name) or paths.get(f"{name}.gz"):
+            yield File(path, MODALITIES.get(kind, ""), datatype, stable_id, meta)
+        elif name in described and datatype in CALLS and source.settings.profiles is None:
             source.notes.append(f"{source.name}: its meta files name {meta['data_filename']}, which is absent.")
 
 
-def _profiles(source: Source[Data], metas: list[Meta]) -> list[Meta]:
-    """By default the mutations, the discrete copy number, and the expression that is not z-scores if there is one."""
-    offered = {meta["stable_id"]: meta for meta in metas[::-1] if meta["modality"] and meta["datatype"] != "SEG"}
+def _profiles(source: Source[Data], files: list[File]) -> list[File]:
+    """By default the mutations, the discrete copy number, and one of mRNA: RNA-seq if it can, and not z-scores."""
+    offered = {file.stable_id: file for file in files[::-1] if file.modality and file.datatype != "SEG"}
     if (wanted := source.settings.profiles) is not None:
         for name in sorted(set(wanted) - offered.keys()):
-            raise InputError(
-                f"{source.name} has no profile {name}. It has {', '.join(sorted(offered)) or 'none'}.{nearest(name, offered)}"
-            )
+            raise InputError(f"{source.name} has no profile {name}. It has {', '.join(sorted(offered)) or 'none'}.")
         return [offered[name] for name in dict.fromkeys(wanted)]
-    ranked = sorted(
-        offered.values(),
-        key=lambda m: (
-            m["datatype"] == "Z-SCORE",
-            "v2" not in m["stable_id"],
-            "seq" not in m["stable_id"],
-            m["stable_id"],
-        ),
-    )
-    usual = [
-        meta for meta in ranked if (meta["modality"], meta["datatype"]) in (("mutation", "MAF"), ("cna", "DISCRETE"))
-    ]
-    usual += [meta for meta in ranked if meta["modality"] == "expression" and "mirna" not in meta["stable_id"].lower()]
-    return sorted({meta["modality"]: meta for meta in usual[::-1]}.values(), key=lambda meta: meta["datatype"] != "MAF")
+    calls = [next((file for file in files if file.datatype == datatype), None) for datatype in CALLS]
+    mrna = [name for name, file in offered.items() if file.modality == "expression" and "mirna" not in name.lower()]
+    mrna.sort(key=lambda name: (offered[name].datatype == "Z-SCORE", "v2" not in name, "seq" not in name, name))
+    return [file for file in calls if file and file.modality] + [offered[name] for name in mrna[:1]]
 
 
 def _study(source: Source[Data], folder: Path) -> list[Table]:
-    source.memo["study"] = True
-    metas = list(_metas(source, folder))
-    grids = {
-        m["datatype"]: grid_of(source, Path(m["path"]))
-        for m in metas
-        if m["datatype"].endswith(("_ATTRIBUTES", "_PANEL_MATRIX"))
-    }
-    clinical = _clinical(source, grids.get("SAMPLE_ATTRIBUTES"), grids.get("PATIENT_ATTRIBUTES"))
-    assert clinical.patients is not None
+    files = list(_files(source, folder))
+
+    def grid(datatype: str) -> Grid | None:
+        return next((grid_of(source, file.path) for file in files if file.datatype == datatype), None)
+
+    clinical = _clinical(source, grid("SAMPLE_ATTRIBUTES"), grid("PATIENT_ATTRIBUTES"))
     cases = [key_values(read_text(source, path)) for path in sorted(folder.glob("case_lists/*.txt"))]
     lists, tables = panel_lists(source, folder), [clinical]
-    for meta in _profiles(source, metas):
-        grid, modality = grid_of(source, Path(meta["path"])), meta["modality"]
-        ending = CASE_LISTS.get(modality, "\n")
-        tested = next(
-            (
-                source.ids(c.get("case_list_ids", "").split())
-                for c in cases
-                if re.search(rf"(?<!linear)(?<!log2){ending}$", c.get("stable_id", ""))
-            ),
-            None,
-        )
-        panel = (
-            _panel(source, grids.get("GENE_PANEL_MATRIX"), meta, clinical)
-            if meta["datatype"] in ("MAF", "DISCRETE")
-            else None
-        )
-        if modality == "mutation":
-            named = [] if panel is None else panel.dropna().index
-            table = read_mutations(grid, source, None, named if tested is None else tested)
-            if tested is None and panel is None and not grid.preamble:
-                source.notes.append(
-                    f"{source.name} has no list of sequenced samples: those with no mutation count as untested."
-                )
-        else:
-            table = read_matrix(grid, source, modality)
-            if modality in ("methylation", "protein"):
-                table = replace(table, columns=tuple(replace(c, name=f"{c.name}_{modality}") for c in table.columns))
+    for file in _profiles(source, files):
+        tested = panel = None
+        if file.datatype in CALLS:
+            own = [case for case in cases if re.search(CALLS[file.datatype], case.get("stable_id", ""))]
+            tested = source.ids(own[0].get("case_list_ids", "").split()) if own else None
+            panel = _panel(source, grid("GENE_PANEL_MATRIX"), file, clinical)
+        table = _profile(source, file, tested, panel)
         ids = table.clinical.index
-        kept = ids.isin(tested) if tested is not None and modality == "cna" else ids.notna()
-        assert table.values is not None
-        panel = None if panel is None else panel.mask(panel.str.fullmatch("(?i)w[xeg]s.*", na=False)).reindex(ids[kept])
-        values = table.values if kept.all() else table.values[kept]
-        patients = clinical.patients.reindex(ids[kept])
-        tables.append(
-            replace(
-                table,
-                clinical=table.clinical[kept],
-                values=values,
-                patients=patients,
-                panel=panel,
-                panels=lists,
-                whole=True,
-            )
-        )
+        owners = None if clinical.patients is None else clinical.patients.reindex(ids)
+        panel = None if panel is None else panel.reindex(ids)
+        tables.append(replace(table, patients=owners, panel=panel, panels=lists, whole=True))
     return tables
+
+
+def _profile(source: Source[Data], file: File, tested: pd.Index | None, panel: pd.Series | None) -> Table:
+    """The case list says who was tested; without one, a panel does, or for mutations a row."""
+    grid = grid_of(source, file.path)
+    if file.modality == "mutation":
+        if tested is None and panel is None and not grid.preamble:
+            source.notes.append(f"{source.name} lists no sequenced samples: any with no row count as untested.")
+        on_a_panel = [] if panel is None else panel.dropna().index
+        return read_mutations(grid, source, None, {}, on_a_panel if tested is None else tested)
+    table = read_matrix(grid, source, file.modality)
+    if file.modality in ("methylation", "protein"):
+        return replace(table, columns=tuple(replace(c, name=f"{c.name}_{file.modality}") for c in table.columns))
+    if tested is None or table.values is None:
+        return table
+    kept = table.clinical.index.isin(tested)
+    return replace(table, clinical=table.clinical[kept], values=table.values[kept])
 
 
 def _keyed(source: Source[Data], grid: Grid, key: str) -> pd.DataFrame:
@@ -215,13 +182,13 @@ def _clinical(source: Source[Data], samples: Grid | None, patients: Grid | None)
     return Table(source.name, frame, patients=owners, id_name="SAMPLE_ID")
 
 
-def _panel(source: Source[Data], matrix: Grid | None, meta: Meta, clinical: Table) -> pd.Series | None:
+def _panel(source: Source[Data], matrix: Grid | None, file: File, clinical: Table) -> pd.Series | None:
     """Sample → panel: from the panel matrix, the profile's meta file or the clinical GENE_PANEL column."""
-    names = meta["stable_id"], f"{meta.get('cancer_study_identifier')}_{meta['stable_id']}"
+    names = file.stable_id, f"{file.meta.get('cancer_study_identifier')}_{file.stable_id}"
     if matrix is not None and (column := matrix.find(*names)):
         panel = matrix.text(column).set_axis(source.ids(matrix.text(next(iter(matrix.columns)))))
         return panel[~panel.index.duplicated()]
-    if "gene_panel" in meta:
-        return pd.Series(meta["gene_panel"], clinical.clinical.index)
+    if "gene_panel" in file.meta:
+        return pd.Series(file.meta["gene_panel"], clinical.clinical.index)
     panel = clinical.clinical.get("GENE_PANEL")
     return panel if panel is not None and panel.dtype == object else None

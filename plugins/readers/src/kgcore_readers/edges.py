@@ -15,7 +15,7 @@ from .genes import named_genes
 from .gmt import membership
 from .grid import Grid, grid_of
 
-END = r"(gene|protein|node|entrez|symbol|interactor|official_symbol|preferredname|id|name|vertex|ensembl|uniprot|item)[a-z_. ]*"
+END = r"(gene|protein|node|entrez|symbol|interactor|official|preferred|vertex|ensembl|uniprot|item)[a-z_.]*"
 FIRST = re.compile(rf"source(_\w+)?|from|src|head|subject|tf|regulator|[aux]|{END}(1|a)(_\w+)?")
 SECOND = re.compile(rf"target(_\w+)?|to|dst|tail|object|[bvy]|{END}(2|b)(_\w+)?")
 WEIGHTS = ("weight", "combined_score", "score", "confidence")

@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 
 from kgcore import InputError
-from kgcore.reading import Source, fold
+from kgcore.reading import Source, fold, plain
 
 from .grid import grid_of
 
@@ -49,7 +49,7 @@ ALIAS_COLUMN = re.compile(r"synonym|alias|prev|^old")
 
 
 def _normal(name: str) -> str:
-    name = name.strip().upper()
+    name = plain(name).upper().rstrip(".")
     return name.partition(".")[0] if name.startswith("ENS") else R_DOT.sub(lambda dot: dot[0][:-1] + "-", name)
 
 

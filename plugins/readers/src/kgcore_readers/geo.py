@@ -43,7 +43,7 @@ def run(source: Source[Data], params: Settings) -> list[Table]:
             elif label in FIELDS:
                 cells[FIELDS[label]][sample] = cell
     grid = from_frame(source, pd.DataFrame(cells, pd.Index(ids, name="geo_accession"), dtype=object), source.name)
-    text = [name for name in (patient_column(grid.columns), grid.find(source.patient or "")) if name]
+    text = patient_column(grid.columns), grid.find(source.patient or "")
     frame = grid.frame(list(grid.columns)[1:], text).set_axis(source.ids(ids))
     tables = [Table(source.name, frame, id_name="geo_accession")]
     if len(probes := from_text(source, body, source.name)):

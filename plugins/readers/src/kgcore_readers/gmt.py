@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from kgcore import Graph, InputError, Settings
-from kgcore.reading import Prior, Source
+from kgcore.reading import Prior, Source, plain
 
 from .files import ending, read_text
 from .genes import named_genes
@@ -19,7 +19,8 @@ def accepts(source: Source[Prior]) -> bool:
 def run(source: Source[Prior], params: Settings) -> Graph:
     lines = [line for line in read_text(source, source.path).split("\n") if line.strip() and not line.startswith("#")]
     rows = [[cell.strip().strip('"') for cell in line.split("\t")] for line in lines]
-    pairs = pd.DataFrame([(gene, row[0]) for row in rows for gene in row[2:] if gene], columns=["gene", "set"])
+    sets = ((plain(row[0]), row[2:]) for row in rows)
+    pairs = pd.DataFrame([(gene, name) for name, genes in sets for gene in genes if gene], columns=["gene", "set"])
     if pairs.empty:
         raise InputError(
             f"{source.name} holds no gene sets. Each line needs a name, a description and genes, parted by tabs."

@@ -7,7 +7,7 @@ import re
 import zipfile
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -17,11 +17,12 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
+from python_calamine import CalamineError, CalamineWorkbook
 
-from kgcore import Floats, InputError, nearest
-from kgcore.reading import Source, as_text, fold
+from kgcore import InputError, nearest
+from kgcore.reading import Source, as_numbers, as_text, fold
 
-from .decimals import with_points
+from .decimals import decimal_mark, marked, with_points
 from .files import MOST_COLUMNS, check_shape, check_unpacked, ending, read_text, reading
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
@@ -72,46 +73,59 @@ class Grid:
 
     def text(self, name: str) -> pd.Series:
         """One column as trimmed text, with NaN for blanks."""
-        cells = self.columns[name]
-        if not pa.types.is_string(cells.type):
-            return as_text(pd.Series(cells.to_pylist(), dtype=object, name=name))
-        encoded = pc.dictionary_encode(self._trimmed(cells))
-        encoded = encoded.combine_chunks() if isinstance(encoded, pa.ChunkedArray) else encoded
-        levels = np.array([*encoded.dictionary.to_pylist(), np.nan], object)
-        return pd.Series(levels[encoded.indices.fill_null(-1).to_numpy()], dtype=object, name=name)
+        return _text(self.columns[name], self.source).rename(name)
 
-    def _trimmed(self, cells: Any) -> Any:
-        missing = [str(each).lower() for each in (*MISSING, *self.source.settings.missing)]
-        cells = pc.utf8_trim_whitespace(cells)
-        return pc.if_else(pc.is_in(pc.utf8_lower(cells), pa.array(missing)), None, cells)
+    def frame(self, names: Iterable[str], text: Collection[str | None] = ()) -> pd.DataFrame:
+        """The named columns: one block of floats for those that hold only numbers, then text for the rest."""
+        names, settings = list(names), self.source.settings
+        block, numeric, others = np.empty((len(names), len(self))), list[str](), {}
 
-    def _numbers(self, cells: Any) -> Floats | None:
-        try:
-            return np.asarray(cells.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False))
-        except pa.ArrowInvalid:
-            return None
+        def take(name: str, cells: Any) -> bool:
+            try:
+                block[len(numeric)] = cells.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
+            except pa.ArrowInvalid:
+                return False
+            numeric.append(name)
+            return True
 
-    def frame(self, names: Iterable[str], text: Collection[str] = ()) -> pd.DataFrame:
-        """The named columns: one block of floats for those that hold only numbers, and text for the rest."""
-        names = list(names)
-        block, numeric, others = np.empty((len(names), len(self))), [], {}
-        found = {name: None if name in text else self._numbers(self.columns[name]) for name in names}
-        doubtful = {n: self._trimmed(self.columns[n]) for n in names if found[n] is None and n not in text}
-        doubtful = with_points(doubtful, self.source.settings.decimal, self.name, self.columns)
+        doubtful = {}
         for name in names:
-            values = self._numbers(doubtful[name]) if name in doubtful else found.pop(name)
-            if values is None:
-                others[name] = Grid(self.name, self.source, {name: doubtful.get(name, self.columns[name])}, ()).text(
-                    name
-                )
-            else:
-                block[len(numeric)] = values
-                numeric.append(name)
+            if name in text:
+                others[name] = self.text(name)
+            elif not take(name, self.columns[name]):
+                doubtful[name] = _trimmed(self.columns[name], self.source)
+
+        plain = {name: self.columns[name] for name in numeric if pa.types.is_string(self.columns[name].type)}
+        found = marked(doubtful)
+        mark = settings.decimal or decimal_mark(found, plain, self.name)
+        for j, name in enumerate(numeric) if settings.decimal == "," else ():
+            if name in plain:  # 1.234 is then more than a thousand
+                block[j] = with_points(plain[name], mark).cast(pa.float64()).to_numpy(zero_copy_only=False)
+        for name, cells in doubtful.items():
+            cells = with_points(cells, mark) if name in found else cells
+            if not take(name, cells):
+                others[name] = _text(cells, self.source)
         block = block[: len(numeric)]
-        if codes := [float(code) for code in self.source.settings.missing if re.fullmatch(r"-?\d+(\.\d+)?", str(code))]:
+        if len(codes := as_numbers(pd.Series(settings.missing, dtype=object))):
             block[np.isin(block, codes)] = np.nan
         numbers = pd.DataFrame(block.T, columns=pd.Index(numeric, dtype=object), copy=False)
         return pd.concat([numbers, pd.DataFrame(others, numbers.index)], axis=1) if others else numbers
+
+
+def _trimmed(cells: Any, source: Source[Any]) -> Any:
+    missing = pa.array([str(each).lower() for each in (*MISSING, *source.settings.missing)])
+    cells = pc.utf8_trim_whitespace(cells)
+    return pc.if_else(pc.is_in(pc.utf8_lower(cells), missing), None, cells)
+
+
+def _text(cells: Any, source: Source[Any]) -> pd.Series:
+    if not pa.types.is_string(cells.type):
+        return as_text(pd.Series(cells.to_pylist(), dtype=object))
+    encoded = pc.dictionary_encode(cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells)
+    levels = np.array(
+        [np.nan if each is None else each for each in _trimmed(encoded.dictionary, source).to_pylist()], object
+    )
+    return pd.Series(np.append(levels, np.nan)[encoded.indices.fill_null(-1).to_numpy()], dtype=object)
 
 
 def grid_of(source: Source[Any], path: Path | None = None, headed: bool = True) -> Grid:
@@ -161,16 +175,21 @@ def from_frame(source: Source[Any], frame: pd.DataFrame, name: str = "DataFrame"
     return _tidy(source, name, [str(each) for each in frame.columns], [arrow(cells) for _, cells in frame.items()])
 
 
-def _workbook(source: Source[Any], path: Path, name: str, sheet: str | None) -> Grid:
-    from python_calamine import CalamineError, CalamineWorkbook
+def open_workbook(path: Path) -> CalamineWorkbook:
 
     with reading(path, "a workbook", CalamineError, zipfile.BadZipFile):
         if ending(path) != ".xls":
             with zipfile.ZipFile(path) as archive:
                 check_unpacked(path, sum(member.file_size for member in archive.infolist()))
-        book = CalamineWorkbook.from_path(path)
+        return CalamineWorkbook.from_path(path)
+
+
+def _workbook(source: Source[Any], path: Path, name: str, sheet: str | None) -> Grid:
+    with open_workbook(path) as book, reading(path, "a workbook", CalamineError):
         names = [each for each in book.sheet_names if sheet is None or fold(each) == fold(sheet)]
-        sheets = {each: rows for each in names if (rows := book.get_sheet_by_name(each).to_python())}
+        sheets = {
+            each: rows for each in names if (rows := book.get_sheet_by_name(each, load_merged_cells=False).to_python())
+        }
     if len(sheets) > 1 and (wanted := getattr(source.settings, "id", None)):
         heads = {each: {fold(str(cell)) for cell in rows[0]} for each, rows in sheets.items()}
         sheets = {each: rows for each, rows in sheets.items() if fold(wanted) in heads[each]} or sheets
@@ -192,7 +211,7 @@ def _header_row(rows: Sequence[Sequence[str]], width: int) -> int:
     filled = [sum(bool(cell.strip()) for cell in row) if len(row) >= width - 1 else 0 for row in rows]
     comments = [bool(row) and row[0].startswith("#") for row in rows]
     most = max((count for count, comment in zip(filled, comments, strict=True) if not comment), default=0)
-    start = next((i for i, count in enumerate(filled) if not comments[i] and count > most / 2 - (most == 2) * 0), 0)
+    start = next((i for i, count in enumerate(filled) if not comments[i] and count > most / 2), 0)
     # STRING and VCF-like files put their one header line behind a #.
     lone = start > 0 and comments[start - 1] and len(rows[start - 1]) == width == filled[start - 1]
     return (
@@ -274,7 +293,7 @@ def _parse(content: bytes, name: str, delimiter: str, width: int) -> list[Any]:
             raise InputError(f"{name}: cannot be read as a table ({error!s:.200}).") from None
         raise InputError(
             f"{name}: the row that starts {ragged[-1].text[:50]!r} has {ragged[-1].actual_columns} cells, and the "
-            f"header {width}. Remove notes from the table, close any open quote, and quote cells that hold {delimiter!r}."
+            f"header {width}. Remove notes, close any open quote, and quote the cells that hold {delimiter!r}."
         ) from None
     if b'"' in content and content.count(b"\n") > table.num_rows + 1:
         for cells in table.columns:
@@ -290,12 +309,12 @@ def _parse(content: bytes, name: str, delimiter: str, width: int) -> list[Any]:
 def _tidy(
     source: Source[Any], name: str, header: Sequence[str], columns: Sequence[Any], preamble: Sequence[str] = ()
 ) -> Grid:
-    """Name every column once, and drop blank columns and rows and the header's repeats."""
+    """Name every column once, and drop blank columns and rows, the header's repeats and a row of totals."""
     header = [" ".join(each.split()) for each in header]
     named: dict[str, Any] = {}
     kept, seen = [], Counter[str]()
     for heading, cells in zip(header, columns, strict=True):
-        if heading or Grid(name, source, {"": cells}, ()).text("").notna().any():
+        if heading or _text(cells, source).notna().any():
             label = heading or "Unnamed"
             named[f"{label}.{seen[label]}" if seen[label] else label] = cells
             seen[label] += 1
@@ -304,9 +323,11 @@ def _tidy(
         raise InputError(f"{name} is empty.")
     grid = Grid(name, source, named, kept, preamble)
     idle = np.ones(len(grid), bool)
-    for label, heading in zip(named, kept, strict=True):
+    for cells, heading in zip(named.values(), kept, strict=True):
         if not idle.any():
-            return grid
-        cells = Grid(name, source, {label: named[label].filter(idle)}, ()).text(label)
-        idle[idle] = cells.isna() | (cells == heading)
-    return Grid(name, source, {label: cells.filter(~idle) for label, cells in named.items()}, kept, preamble)
+            break
+        text = _text(cells.filter(idle), source)
+        idle[idle] = text.isna() | (text == heading)
+    for last in np.flatnonzero(~idle)[-1:]:
+        idle[last] = fold(str(next(iter(named.values()))[int(last)])) in ("total", "totals", "grand_total")
+    return replace(grid, columns={label: cells.filter(~idle) for label, cells in named.items()}) if idle.any() else grid

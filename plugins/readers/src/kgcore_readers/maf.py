@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from kgcore import Column, InputError, Settings
-from kgcore.reading import Data, Source, Table, find_column, fold, matching
+from kgcore.reading import Data, Source, Table, find_column, fold, id_column, matching
 
 from .files import check_shape, ending
 from .genes import SYMBOL_COLUMNS, named_genes
@@ -26,33 +27,38 @@ EFFECT_COLUMNS = (
 )
 VARIANT_COLUMNS = ("hgvsp_short", "hgvsp", "protein_change", "start_position", "variant", "mutation", "alteration")
 SILENT = (
-    r"(?i)(silent|synonymous([ _]\w+)?|intron(ic|_variant)?|igr|intergenic\w*|[35].?(prime.)?(utr|flank)\w*|utr[35]?|rna"
-    r"|lincrna|(up|down)stream\w*|non.?coding\w*|(stop|start)_retained_variant|regulatory_region_variant"
+    r"(?i)(silent|synonymous([ _]\w+)?|intron(ic|_variant)?|igr|intergenic\w*|[35].?(prime.)?(utr|flank)\w*|utr[35]?"
+    r"|(linc)?rna|(up|down)stream\w*|non.?coding\w*|(stop|start)_retained_variant|regulatory_region_variant"
+    r"|splice_(region|polypyrimidine_tract|donor_region)\w*"
     r"|nmd_transcript_variant|mature_mirna_variant|tf_binding_site_variant|[,&;] ?)+"
 )
-"""The classes that cBioPortal drops, in MAF and in Sequence Ontology terms."""
+"""The classes that cBioPortal drops, and those near a splice site but not on it, in MAF and VEP terms."""
 PROMOTER = r"(?i)5.?flank|upstream.*"
 
 
 def accepts(source: Source[Data]) -> bool:
     data, grid = source.settings, grid_of(source)
-    if data.effect or data.tested or ending(data.path) == ".maf":
+    if data.effect or ending(data.path) == ".maf":
         return True
-    if data.samples or not (data.gene or grid.find(*SYMBOL_COLUMNS, "gene")):
+    gene = grid.find(data.gene) if data.gene else grid.find(*SYMBOL_COLUMNS, "gene")
+    key = grid.find(data.id) if data.id else id_column(grid.columns)
+    if data.samples or gene is None or key is None or key == gene:
         return False
-    if not source.named.isdisjoint(map(fold, grid.columns)):
-        return False
-    described = grid.find(*EFFECT_COLUMNS, *VARIANT_COLUMNS, "tumor_sample_barcode")
-    return bool(
-        described or (data.id and len(grid.columns) == 2 and grid.find(data.id) != grid.find(*SYMBOL_COLUMNS, "gene"))
+    if data.gene or data.tested or len(grid.columns) == 2 or grid.find(*EFFECT_COLUMNS):
+        return True
+    # A clinical table may have a column called gene, but not several rows for a patient.
+    return source.named.isdisjoint(map(fold, grid.columns)) and (
+        bool(grid.find(*VARIANT_COLUMNS)) or not grid.text(key).is_unique
     )
 
 
 def run(source: Source[Data], params: Settings) -> list[Table]:
-    return [read_mutations(grid_of(source), source, source.settings.id)]
+    return [read_mutations(grid_of(source), source, source.settings.id, source.settings.keep)]
 
 
-def read_mutations(grid: Grid, source: Source[Data], given_id: str | None, sequenced: Iterable[str] = ()) -> Table:
+def read_mutations(
+    grid: Grid, source: Source[Data], given_id: str | None, keep: Mapping[str, Any], sequenced: Iterable[str] = ()
+) -> Table:
     """A row for each sample that has any variant, is in `sequenced`, or is on the `#sequenced_samples` line."""
     data = source.settings
 
@@ -77,7 +83,7 @@ def read_mutations(grid: Grid, source: Source[Data], given_id: str | None, seque
         source.notes.append(f'{grid.name}: every row counts as a mutation. To drop silent ones, give effect = "...".')
     if status := grid.find("mutation_status"):
         counts &= ~matching(grid.text(status), ["none", "wildtype", "loh"])
-    for name, wanted in data.keep.items() if not source.memo.get("study") else ():
+    for name, wanted in keep.items():
         counts &= matching(grid.text(find_column(name, grid.columns, f"{grid.name}, keep")), wanted)
         if len(grid) and not counts.any() and source.like is None:
             raise InputError(f"{grid.name}: no row passes keep on {name}. Check its values.")

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from kgcore import InputError, Settings
-from kgcore.reading import Data, Source, Table, find_column, fold, id_column
+from kgcore.reading import Data, Source, Table, find_column, fold, id_column, is_text
 
 from .assays import block_of, features, guess_modality, hinted, known_genes
 from .genes import ACCESSION, SYMBOL_COLUMNS
@@ -52,16 +52,11 @@ def accepts(source: Source[Data]) -> bool:
         return False
     labels = grid.text(first).dropna().tolist()
     accessions = sum(not label.isdigit() and bool(ACCESSION.fullmatch(label.upper())) for label in labels[:100])
-    return (
-        accessions > 50
-        or known_genes(labels, source) > known_genes(grid.header, source) + 1
-        or (
-            not grid.header[0]
-            and len(labels) > 10 * len(grid.header)
-            and len(labels) > 5000
-            and hinted(source) is not None
-        )
-    )
+    if accessions > 50 or known_genes(labels, source) > known_genes(grid.header, source) + 1:
+        return True
+    if data.id or grid.header[0] or len(labels) < 1000 or not all(map(str.isdecimal, labels)):
+        return False
+    return min(map(int, labels)) < len(labels) < max(map(int, labels)) / 10  # Entrez ids have gaps; row numbers do not
 
 
 def run(source: Source[Data], params: Settings) -> list[Table]:
@@ -84,7 +79,7 @@ def read_matrix(grid: Grid, source: Source[Data], modality: str | None) -> Table
     if not samples or not labels.notna().any():
         raise InputError(f"{grid.name}: a matrix needs a column of genes, and a column for each sample.")
     frame = grid.frame(samples)
-    frame = frame[list(samples)] if (frame.dtypes == object).any() else frame
+    frame = frame[list(samples)] if is_text(frame).any() else frame
     values = block_of(frame, grid.name, source, (modality or hinted(source)) == "mutation").T
     # htseq-count ends with totals such as __no_feature.
     kept = (labels.notna() & ~labels.str.startswith("__", na=False)).to_numpy()

@@ -8,11 +8,23 @@ import numpy as np
 import pandas as pd
 
 from kgcore import Column, Floats, InputError, Settings
-from kgcore.reading import Data, Source, Table, find_column, fold, id_column, patient_column, suspicion
+from kgcore.reading import (
+    Data,
+    Source,
+    Table,
+    find_column,
+    fold,
+    id_column,
+    is_text,
+    looks_numeric,
+    patient_column,
+    suspicion,
+)
 
 from .assays import block_of, features, guess_modality, hinted, known_genes
+from .files import ending
 from .genes import ACCESSION
-from .grid import Grid, grid_of
+from .grid import WORKBOOKS, Grid, grid_of, open_workbook
 from .panels import panel_lists
 
 SYMBOL = re.compile(r"[A-Z][A-Z0-9]{1,11}([-.][A-Z0-9]{1,6}){0,2}|C\w\w?orf\d+|[A-Za-z][a-z0-9]{1,9}(-[a-z0-9]+)?")
@@ -20,12 +32,19 @@ CLINICAL = re.compile(
     r"(?i)age|sex|gender|race|bmi|weight|height|ecog|kps|stage|grade|size|nodes|tmb|msi|fga|purity|ploidy|albumin|ldh"
     r"|wbc|d?nlr|npi|psa|pd-?l1|cohort|batch|arm|site|year|smok\w*|months|days|label|class|group|platelets?|ha?emoglobin"
 )
+SUSPECT_GENE = re.compile(r"EFS|TTF2|\w+[-.]DT")
+"""Genes whose symbols read like an endpoint or a date."""
+MARKED = {"mut": "mutation", "cna": "cna"}
 MANY = 50
 """This many gene-like columns of numbers make an assay."""
 
 
 def accepts(source: Source[Data]) -> bool:
     return True
+
+
+def sheets(source: Source[Data]) -> list[str]:
+    return list(open_workbook(source.path).sheet_names) if ending(source.path) in WORKBOOKS else []
 
 
 def run(source: Source[Data], params: Settings) -> list[Table]:
@@ -41,7 +60,11 @@ def id_of(grid: Grid, source: Source[Data], given: str | None) -> str:
         return found
     if guess := id_column(grid.columns):
         return guess
-    if not grid.header[0] or not source.known_ids.isdisjoint(grid.text(first)):
+    cells = grid.text(first)
+    if not grid.header[0] or not source.known_ids.isdisjoint(cells):
+        return first
+    if cells.is_unique and not cells.str.fullmatch(r"-?\d*[.,]\d+", na=True).any():
+        source.notes.append(f"{grid.name}: no `id` is given, so its first column, {first}, is taken.")
         return first
     raise InputError(f'{grid.name}: say which column holds the patients\' ids, such as id = "{first}".')
 
@@ -55,7 +78,7 @@ def read_table(grid: Grid, source: Source[Data], given_id: str | None) -> Table:
     key = id_of(grid, source, given_id)
     names = [name for name in grid.columns if name != key]
     text = {patient_column(names), id_column(names), grid.find(source.patient or "")}
-    frame = grid.frame(names, {name for name in text if name}).set_axis(source.ids(grid.text(key)))
+    frame = grid.frame(names, text).set_axis(source.ids(grid.text(key)))
     blocks, columns, taken = [], list[Column](), set()
     for modality, found in _assays(frame, source).items():
         values = block_of(frame[list(found)], grid.name, source, modality == "mutation")
@@ -71,48 +94,55 @@ def read_table(grid: Grid, source: Source[Data], given_id: str | None) -> Table:
 def _assays(frame: pd.DataFrame, source: Source[Data]) -> dict[str, dict[str, str]]:
     """Modality → the columns that are its measurements, each with its gene as written. The rest are clinical."""
     data = source.settings
-    if data.modality == "clinical":
-        return {}
-    text = set(frame.columns[frame.dtypes == object])
-    names = [name for name in frame.columns if fold(name) not in source.named and name not in data.rename]
     found: dict[str, dict[str, str]] = {}
-    for name in names:
-        gene, _, ending = name.rpartition("_")
-        if ending.lower() in ("mut", "cna") and SYMBOL.fullmatch(gene) and _holds_calls(frame[name], ending.lower()):
-            found.setdefault("mutation" if ending.lower() == "mut" else "cna", {})[name] = gene
-    marked = {name for each in found.values() for name in each}
-    hint = hinted(source)
-    rest = [name for name in names if name not in marked and (name not in text or data.modality == "mutation")]
-    pure = len(rest) + len(marked) == frame.shape[1]
-    if not data.modality:
-        like = {column.name.upper() for column in source.like or () if column.gene}
-        genes = [
-            name for name in rest if SYMBOL.fullmatch(name) or ACCESSION.fullmatch(name.upper()) or (pure and hint)
-        ]
-        genes = [
-            name
-            for name in genes
-            if not CLINICAL.fullmatch(name) and (len(name) > 3 or name[-1].isdigit() or pure or not suspicion(name))
-        ]
-        genes = (
-            genes
-            if pure
-            else [name for name in genes if name.upper() in like or any(map(str.isdigit, name)) or len(name) <= 7]
+    if data.modality == "clinical":
+        return found
+    rest = []
+    for name in frame.columns:
+        gene, _, kind = name.rpartition("_")
+        if fold(name) in source.named:
+            continue
+        if kind.lower() in MARKED and SYMBOL.fullmatch(gene) and _holds_calls(frame[name], kind.lower()):
+            found.setdefault(MARKED[kind.lower()], {})[name] = gene
+        else:
+            rest.append(name)
+    text, hint = set(frame.columns[is_text(frame)]), hinted(source)
+    spelt_out = hint == "mutation" and bool(text) and (data.modality or known_genes(rest, source) > len(rest) / 5)
+    rest = [
+        name for name in rest if name not in text or spelt_out or (len(rest) >= MANY and looks_numeric(frame[name]))
+    ]
+    alone = source.named.isdisjoint(map(fold, frame.columns)) and len(text.difference(rest)) <= len(rest) / MANY
+    genes = rest if data.modality else _genes(rest, alone, source)
+    genes = [name for name in genes if not suspicion(name) or (alone and SUSPECT_GENE.fullmatch(name))]
+    if genes:
+        guess = (
+            None if spelt_out else guess_modality(genes, frame[[n for n in genes if n not in text]].to_numpy(), source)
         )
-        known = known_genes(genes, source)
-        alone = pure and len(genes) >= 0.9 * len(rest) and (hint or known > len(genes) / 5 or len(genes) >= MANY)
-        rest = genes if alone or (len(genes) >= MANY and known >= 3) else []
-    rest = [name for name in rest if not suspicion(name)]
-    if rest:
-        modality = data.modality or guess_modality(rest, block_of(frame[rest], source.name, source), source)
-        found.setdefault(
-            modality if pure or data.modality or modality in ("mutation", "cna") else "expression", {}
-        ).update(zip(rest, rest, strict=True))
+        if guess not in MARKED.values() or hint or known_genes(genes, source):
+            found.setdefault(guess or "mutation", {}).update(zip(genes, genes, strict=True))
     return found
 
 
-def _holds_calls(cells: pd.Series, ending: str) -> bool:
+def _genes(names: list[str], alone: bool, source: Source[Data]) -> list[str]:
+    """The columns of numbers that are genes: nearly all those of a file of their own, or many among clinical ones."""
+    clinical = {column.name for column in source.like or () if column.modality == "clinical"}
+    if len(clinical.intersection(names)) > len(names) / 2:
+        return []
+    hint = hinted(source)
+    genes = [name for name in names if SYMBOL.fullmatch(name) or ACCESSION.fullmatch(name.upper())]
+    genes = [name for name in genes if not CLINICAL.fullmatch(name)]
+    known = known_genes(genes, source)
+    if alone and len(names) >= MANY and (hint or len(genes) >= 0.9 * len(names)):
+        return [name for name in names if not CLINICAL.fullmatch(name)]
+    if alone and len(genes) >= 0.9 * len(names) and (hint or known > len(genes) / 5):
+        return genes
+    # Among clinical columns, a long word with no digit is no symbol.
+    genes = [name for name in genes if len(name) <= 7 or not name.isalpha()]
+    return genes if len(genes) >= MANY and known >= 3 else []
+
+
+def _holds_calls(cells: pd.Series, kind: str) -> bool:
     """`n_mut` is a count, not a gene."""
     if cells.dtype == object:
-        return ending == "mut"
-    return bool(cells.dropna().isin([0, 1] if ending == "mut" else [-2, -1, 0, 1, 2]).all())
+        return kind == "mut"
+    return bool(cells.dropna().isin([0, 1] if kind == "mut" else [-2, -1, 0, 1, 2]).all())

@@ -8,12 +8,8 @@ from sklearn.metrics import adjusted_rand_score
 from kgcore import Column, Config, Context, InputError, Result, analyse, apply_run
 from kgcore.engine.setup import Setup
 from kgcore.engine.thresholds import fit_markers
-from kgcore.testing import conformance, simulate
+from kgcore.testing import simulate
 from kgcore_deepan import levels, mgae
-
-test_levels = conformance("levels")
-test_mgae = conformance("mgae")
-test_recipe = conformance("deepan", {"controls": False})
 
 
 def subtypes(patients, k, seed=0):

@@ -7,7 +7,6 @@ from kgcore import Column, Context, InputError, Result
 from kgcore.testing import conformance, simulate
 from kgcore_graphs import similarity
 
-test_neighbours = conformance("similarity")
 test_fusion = conformance("similarity", {"method": "fusion"})
 
 

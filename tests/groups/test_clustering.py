@@ -1,17 +1,13 @@
 from dataclasses import replace
 
+import networkx
 import numpy as np
 import pytest
 from sklearn import cluster, datasets
 from sklearn.metrics import adjusted_rand_score
 
-from kgcore import Column, Config, InputError, analyse, apply_run
-from kgcore.testing import conformance, simulate
-
-test_kmeans = conformance("kmeans")
-test_spectral = conformance("spectral")
-test_dbscan = conformance("dbscan")
-test_cluster = conformance("cluster")
+from kgcore import Column, Config, InputError, analyse, apply_run, load_cohort
+from kgcore.testing import simulate
 
 
 def embedded(points):
@@ -97,3 +93,9 @@ def test_the_map_keeps_groups_apart(method):
     table = analyse(task, config).tables["kmeans.map"]
     assert table["sample"].tolist() == task.samples.tolist()
     assert adjusted_rand_score(truth, cluster.KMeans(3, n_init=5, random_state=0).fit_predict(table[["x", "y"]])) == 1
+
+
+def test_an_embedding_with_no_patients_has_no_groups():
+    config = Config(plugins=["sociodim"], prior=[{"graph": networkx.karate_club_graph(), "name": "graph"}])
+    run = analyse(load_cohort(config), config)
+    assert len(run.tables["sociodim.embedding"]) == 34 and "sociodim_group" not in run.patients

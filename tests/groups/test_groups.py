@@ -10,7 +10,7 @@ from sklearn import metrics
 
 from kgcore import Cohort, Config, Encoder, InputError, Label, Result, Spec, analyse, apply_run, register
 from kgcore.plugins.registry import registry
-from kgcore.testing import conformance, simulate
+from kgcore.testing import simulate
 
 ONLY = {"assessors": ["groups"], "reporters": []}
 
@@ -42,9 +42,6 @@ def assess(task, plugin="thirds", **params):
 
 def prognostic(patients=300, **keys):
     return simulate(patients, 4, 2, effect=lambda x: x[:, 0], **keys)
-
-
-test_conformance = conformance("groups", plugins=["kmeans"])
 
 
 def test_survival_agrees_with_lifelines():

@@ -20,6 +20,8 @@ class Params(Settings):
 def run(graph: Graph, task: Task, params: Params, context: Context) -> Result:
     if params.method == "cluster":
         raise InputError("[plugin.cluster] method: name a method, such as kmeans, spectral or dbscan.")
+    if not len(task) or (context.previous.embedding is not None and context.previous.vectors is None):
+        return Result()  # the embedding is of a network that places no patient
     step = Step(use=params.method, **params.model_dump(include={"k"}, exclude_none=True))
     fit = context.fit(step, replace(task, markers=task.markers or Markers.of([])))
     if fit.result.groups is None:
@@ -28,4 +30,4 @@ def run(graph: Graph, task: Task, params: Params, context: Context) -> Result:
 
 
 def apply(state: Mapping[str, Any], task: Task, context: Context) -> Result:
-    return Result(groups=state["model"].apply(task).groups)
+    return Result(groups=state["model"].apply(task).groups) if state else Result()

@@ -7,13 +7,15 @@ from typing import Any
 import numpy as np
 from scipy import linalg
 
-from kgcore import Encoder, Floats, Ints, Task
+from kgcore import Encoder, Floats, InputError, Ints, Task
 
 EXACT_UP_TO = 300
 
 
 def fit_space(task: Task, components: int, rng: np.random.Generator) -> tuple[Floats, dict[str, Any]]:
     """The training points, and the state from which `locate` gives those of other patients."""
+    if not len(task):
+        raise InputError("Clustering needs patients. Add a [[data]] table to the config.")
     encoder = Encoder.fit(task)
     if all(column.modality == "embedding" for column in task.columns):
         # An embedding's geometry is its meaning: unit variance would blow up its least important axes.

@@ -16,11 +16,11 @@ ID_WORDS = {"id", "ids", "patient", "sample", "subject", "participant", "case", 
 COUNTS = {"n", "count", "size", "events", "group", "rank", "fold", "k", "epoch", "step", "draw", "degree", "trial"}
 STARTS = re.compile(r"(?<![^\W_])\S")
 NUMBERS = re.compile(r"(?<![^\W_])(?<!\d\.)\d+(?!\.?\d|[^\W_])")
-LINKING = r"like|such as|is|is not|never holds|in|e\.g\."
+LINKING = r"like|such as|is|is not|never holds|e\.g\."
 ZEROS = str.maketrans("123456789", "0" * 9)
 LISTING = re.compile(r"[\s,;'\"]*(and|or)?[\s'\"\[]*")
 PATHS = re.compile(r"(?<!\S)\S*[/\\][^\s/\\]+\.[a-z]{2,8}\b")
-COUNTING = re.compile(r"%| (of|patients|samples|features|genes|markers|pairs|nodes|edges|rows|events|columns)\b")
+COUNTING = re.compile(r"%| (of|patients|samples|features|genes|markers|pairs|nodes|edges|rows|groups|events|columns)\b")
 
 
 def _words(name: object) -> set[str]:
@@ -73,6 +73,11 @@ class Ids:
         return text in self.texts or text.translate(ZEROS) in self.shapes
 
     def hide(self, text: str) -> str:
+        text = self.hide_texts(text)
+        return self._hide_numbers(text) if self.numbers else text
+
+    def hide_texts(self, text: str) -> str:
+        """Only the ids that are not plain numbers. That is safe for the report's own sentences too."""
         pieces, done = [], 0
         for start in (match.start() for match in STARTS.finditer(text)) if self.texts else ():
             for end in (start + length for length in self.lengths if done <= start <= len(text) - length):
@@ -80,8 +85,7 @@ class Ids:
                     pieces += [text[done:start], HIDDEN]
                     done = end
                     break
-        text = "".join([*pieces, text[done:]])
-        return self._hide_numbers(text) if self.numbers else text
+        return "".join([*pieces, text[done:]])
 
     def _hide_numbers(self, text: str) -> str:
         listed = -1
@@ -100,9 +104,11 @@ class Ids:
         return NUMBERS.sub(replace, text)
 
     def hide_file(self, path: str) -> str:
-        """A file's name without its folders, which may be named after people."""
+        """A file's name without its folders, which may name people. Its first number, or a long one, may be an id."""
         name = self.hide(re.split(r"[/\\]", path.rstrip("/\\"))[-1])
-        return NUMBERS.sub(lambda match: HIDDEN if match[0] in self.numbers else match[0], name)
+        numbers = NUMBERS.findall(name)
+        ids = self.numbers & {*numbers[:1], *(number for number in numbers if len(number) > 3)}
+        return NUMBERS.sub(lambda match: HIDDEN if match[0] in ids else match[0], name)
 
     def hide_paths(self, text: str) -> str:
         return self.hide(PATHS.sub(lambda match: self.hide_file(match[0]), text))

@@ -20,7 +20,7 @@ from .blocks import Block, Chart, Finding, Text
 from .drawing import canvas
 from .sections import biomarkers, cohort, details, groups, methods, prediction, rankings, subgroups
 from .view import Params, View
-from .wording import known, number
+from .wording import known, listing, number
 
 __all__ = ["Params", "figures", "html", "run"]
 
@@ -127,6 +127,12 @@ def _facts(view: View) -> Iterator[tuple[str, str]]:
         yield number(sum(view.info["features"].values())), "features"
 
 
+def _subtitle(view: View) -> str:
+    files = dict.fromkeys(view.ids.hide_file(data["path"]) for data in view.info["config"]["data"] if data.get("path"))
+    methods = dict.fromkeys(view.info["plugins"][name].get("recipe") or name for name in view.plugins)
+    return " · ".join(filter(None, [listing(files, 3), listing(methods)]))
+
+
 def _page(view: View) -> tuple[str, list[Picture]]:
     sections = {
         title: [each for block in blocks for each in _guarded(_rendered(block), "a figure", _notice)]
@@ -137,26 +143,18 @@ def _page(view: View) -> tuple[str, list[Picture]]:
         autoescape=True,
         trim_blocks=True,
         lstrip_blocks=True,
-        finalize=lambda value: (
-            view.ids.hide(value) if isinstance(value, str) and not isinstance(value, Markup) else value
-        ),
+        finalize=lambda value: view.ids.hide_texts(value) if type(value) is str else value,
     )
     environment.filters["kind"] = lambda block: type(block).__name__
     environment.tests["known"] = known
     notes = view.info["notes"]
     page = environment.get_template("report.html").render(
         title=view.params.title or TITLES.get(view.info["command"], TITLES["run"]),
-        sources=list(dict.fromkeys(view.ids.hide_file(data.get("path") or "") for data in view.info["config"]["data"]))[
-            :4
-        ],
+        subtitle=_subtitle(view),
         facts=list(_facts(view)),
         findings=_findings(view),
         notes=[view.ids.hide_paths(note)[:1000] for note in notes[:MOST_NOTES]],
         more_notes=max(len(notes) - MOST_NOTES, 0),
         sections=sections,
-        **{
-            kind: Markup(Path(__file__).with_name("page").joinpath(f"report.{kind}").read_text("utf-8"))
-            for kind in ("css", "js")
-        },
     )
     return page, [block for blocks in sections.values() for block in blocks if isinstance(block, Picture)]

@@ -104,6 +104,7 @@ class View:
                 "z",
                 "p_nominal",
                 "p_adjusted",
+                "p_held_out",
                 "q",
                 "stability",
                 "significant",

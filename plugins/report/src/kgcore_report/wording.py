@@ -27,7 +27,7 @@ def number(value: Any, digits: int = 3) -> str:
 
 
 def fixed(value: Any, places: int = 2) -> str:
-    if not known(value) or abs(value) >= 100:
+    if not known(value) or abs(value) >= 100 or (places == 2 and 0 < value < 0.01):
         return number(value, 2)
     return f"{value:.{places}f}".replace("-", "−")
 

@@ -1,8 +1,9 @@
 """The cells of the heat map: in every group, the share with each marker that sets some group apart."""
 
+import numpy as np
 import pandas as pd
 
-from kgcore import Study
+from kgcore import Ints, Markers, Study
 
 from .baseline import largest
 
@@ -10,7 +11,6 @@ MOST_MARKERS = 24
 
 
 def group_shares(study: Study) -> pd.DataFrame:
-    """The groups take turns to name their most enriched marker of a feature not yet shown."""
     found = [each.tables["group_features"] for each in study.evidence.values() if "group_features" in each.tables]
     markers, rows = study.task.markers, []
     if not found or markers is None:
@@ -20,14 +20,21 @@ def group_shares(study: Study) -> pd.DataFrame:
             continue
         groups = given.to_numpy()
         shown = largest(groups)
-        enriched = enriched[enriched["group"].isin(shown + 1) & enriched["marker"].isin(markers.index)]
-        enriched = enriched.assign(
-            turn=enriched.groupby("group").cumcount(), at=markers.index.get_indexer(enriched["marker"])
-        )
-        enriched = enriched.assign(feature=markers.features[enriched["at"]]).sort_values(["turn", "group"])
-        chosen = enriched.drop_duplicates("feature").head(MOST_MARKERS).sort_values(["group", "turn"])
-        present, measured = markers.take(chosen["at"].to_numpy()).evaluate(study.task)
-        for group in shown:
-            counts = (cells[groups == group].sum(axis=0) for cells in (present, measured))
-            rows += [(plugin, group + 1, *row) for row in zip(chosen["marker"], *counts, strict=True)]
-    return pd.DataFrame(rows, columns=["plugin", "group", "marker", "n", "measured"])
+        chosen = markers.take(_in_turn(enriched[enriched["group"].isin(shown + 1)], markers))
+        present, measured = ((groups == shown[:, None]) @ cells.astype(float) for cells in chosen.evaluate(study.task))
+        for j in np.argsort((present / np.maximum(measured, 1)).argmax(axis=0), kind="stable") if len(shown) else ():
+            rows += [
+                (plugin, group + 1, chosen.names[j], present[k, j], measured[k, j]) for k, group in enumerate(shown)
+            ]
+    table = pd.DataFrame(rows, columns=["plugin", "group", "marker", "n", "measured"])
+    return table.astype({"n": int, "measured": int})
+
+
+def _in_turn(enriched: pd.DataFrame, markers: Markers) -> Ints:
+    """The groups take turns to name a marker of a feature not yet shown. A mutation stands for its own absence."""
+    turns = np.argsort(enriched.groupby("group").cumcount().to_numpy(), kind="stable")
+    at = markers.index.get_indexer(pd.Index(enriched["marker"]))[turns]
+    at = at[at >= 0]
+    at = at[~pd.Index(markers.features[at]).duplicated()][:MOST_MARKERS]
+    other = markers.complement[at]
+    return np.where((other >= 0) & (markers.names[other] == markers.features[at]), other, at)

@@ -69,7 +69,7 @@ def _lines(text: str, ems: float) -> list[str]:
             for part in re.split(breaks[0], piece):
                 add(part, breaks[1:])
 
-    add(text, (r"(?<= )(?=AND )", r"(?<=[ _])", ""))
+    add(text, (r"(?<= )(?=AND )", r"(?<=[ _])(?<![≤<>=] )", r"(?<= )", ""))
     return [line.strip() for line in lines if line.strip()] or [""]
 
 

@@ -51,6 +51,15 @@ def findings(view: View) -> Iterator[Finding]:
                 " Weaker ones are not ruled out."
             )
         yield Finding("no", "Nothing passed correction.", detail, closest)
+    yield from _prespecified(view)
+
+
+def _prespecified(view: View) -> Iterator[Finding]:
+    if len(named := view.biomarkers[view.biomarkers["family"] == "pre-specified"]):
+        passed = int(named["significant"].eq(1).sum())
+        headline = f"{passed} of {count(len(named), 'pre-specified signature')} passed correction."
+        each = [_in_words(view, row) for row in named.dropna(subset="effect").head(3).itertuples()]
+        yield Finding("yes" if passed else "no", headline, "", each)
 
 
 def tried(view: View) -> str:
@@ -139,7 +148,10 @@ def ratio_cell(row: Any, name: str = RATIO[0]) -> Cell:
 
 
 def _table(view: View) -> Table:
-    table = view.biomarkers.head(view.params.rows)
+    table = view.biomarkers
+    # These would otherwise be lost among the last rows, having no adjusted p or a large one.
+    wanted = table.index[table["family"].isin(["other", "pre-specified"])][: view.params.rows // 10]
+    table = table.loc[pd.Index([*wanted, *table.index[: view.params.rows]]).unique()[: view.params.rows].sort_values()]
 
     def figure(key: str, form: Callable[[float], str]) -> Callable[[Any], Cell]:
         return lambda row: Cell(form(getattr(row, key)), getattr(row, key))
@@ -149,8 +161,8 @@ def _table(view: View) -> Table:
 
     short = "OR" if view.positive else "HR"
     columns: dict[str, tuple[str, Callable[[Any], Cell | str]]] = {
-        "subgroup": ("Subgroup", lambda row: row.subgroup),
         "signature": ("Signature", lambda row: view.label(row.signature)),
+        "subgroup": ("Subgroup", lambda row: view.label(row.subgroup)),
         "n": ("n", figure("n", number)),
         "events": (view.events, figure("events", number)),
         "effect": (f"{sentence(view.effect)} (95% CI)", ratio_cell),
@@ -159,11 +171,12 @@ def _table(view: View) -> Table:
         "discovery_effect": ("In the first cohort", partial(ratio_cell, name="discovery_effect")),
         "p_nominal": ("Nominal p", figure("p_nominal", p_value)),
         "p_adjusted": ("Adjusted p", figure("p_adjusted", p_value)),
+        "p_held_out": ("Held-out p", figure("p_held_out", p_value)),
         "q": ("q", figure("q", p_value)),
         "stability": ("Stability", figure("stability", percent)),
         **{key: (sentence(key), answer(key)) for key in ["replicated" if view.validating else "significant"]},
+        "flag": ("Caution", lambda row: view.label(row.flag)),
         "found_by": ("Found by", lambda row: row.found_by.replace("|", ", ")),
-        "flag": ("Caution", lambda row: row.flag),
     }
     kept = [each for key, each in columns.items() if (table[key].notna() & table[key].ne("")).any()]
     note = (
@@ -174,7 +187,7 @@ def _table(view: View) -> Table:
     if view.validating:
         note = "The adjusted p covers all the signatures that were carried over from the first cohort."
     if len(table) < len(view.biomarkers):
-        note += f" These are the first {len(table):,} of {len(view.biomarkers):,} rows; biomarkers.csv has all."
+        note += f" These are {len(table):,} of {len(view.biomarkers):,} rows; biomarkers.csv has all."
     cells = [[cell(row) for _, cell in kept] for row in table.itertuples()]
     marked = table.index.isin(_found(view).index).tolist()
     return Table(

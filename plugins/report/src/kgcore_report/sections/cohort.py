@@ -44,8 +44,11 @@ def blocks(view: View) -> Iterator[Block]:
     yield from baseline(view, "", everyone)
     yield from _calls(view)
     if len(left := view.table("left_out", ("column", "source", "reason"))):
+        rarity = left.groupby("reason")["reason"].transform("size")  # rare reasons are the ones to read
+        left = left.assign(rarity=rarity).sort_values(["rarity", "reason"], kind="stable")
         lines = [
-            [row.column, view.ids.hide_file(row.source), row.reason] for row in left.head(MOST_COLUMNS).itertuples()
+            [row.column, view.ids.hide_file(row.source), view.ids.hide(row.reason)]
+            for row in left.head(MOST_COLUMNS).itertuples()
         ]
         note = f"These are the first {MOST_COLUMNS}; tables/left_out.csv has all." * (len(left) > MOST_COLUMNS)
         yield Table("left-out", f"{count(len(left), 'column')} left out", ["Column", "Source", "Reason"], lines, note)

@@ -49,7 +49,7 @@ def _table(view: View, name: str, table: pd.DataFrame) -> Table:
     note = f"Part of {len(table):,} rows and {table.shape[1]:,} columns; the tables folder has all." * (
         part.size < table.size
     )
-    return Table(f"table-{name}", name, [str(column) for column in part], lines, note, folded=True)
+    return Table(f"table-{name}", name, [str(column) for column in part], lines, note, folded=view.outcome is not None)
 
 
 def _cell(view: View, value: object) -> Cell | str:

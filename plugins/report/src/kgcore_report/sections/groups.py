@@ -11,12 +11,12 @@ import pandas as pd
 from ..blocks import Block, Cell, Chart, Finding, Table, Text
 from ..drawing import points, rows
 from ..drawing.curves import thinned
-from ..palette import GREY, GROUPS, PALE, ranked
+from ..palette import BETTER, GREY, GROUPS, PALE, WORSE, ranked
 from ..view import RATIO, View
 from ..wording import count, fixed, interval, known, listing, number, p_value, sentence
 from .biomarkers import ratio_cell
 from .cohort import baseline
-from .outcomes import outcome_chart
+from .outcomes import Stratum, outcome_chart
 
 TITLE = "Patient groups"
 MOST_DOTS = 1500
@@ -99,8 +99,7 @@ def _curves(view: View, plugin: str, colours: dict[int, str]) -> Iterator[Chart]
             view, f"{plugin}-groups", f"{plugin}: held-out patients", strata, caption, test and f"Trend: {test}"
         )
     elif not _shaped(view, plugin):
-        groups = view.column("patients", f"{plugin}_group")
-        strata = [(f"Group {group}", colour, groups == group) for group, colour in colours.items()]
+        strata = _classes(view, plugin, colours)
         caption = "The groups were made without these patients' outcomes."
         yield from outcome_chart(view, f"{plugin}-groups", f"{plugin}: outcome by group", strata, caption, test)
 
@@ -112,16 +111,31 @@ def _map(view: View, plugin: str, colours: dict[int, str]) -> Iterator[Chart]:
     caption = f"Each dot is a {view.unit}. Near dots are alike, but a flat map loses much."
     if len(table) > MOST_DOTS:
         table, caption = table.iloc[thinned(len(table), MOST_DOTS)], f"{caption} {MOST_DOTS:,} are drawn."
-    patients = view.table("patients", ("patient", "sample"), (f"{plugin}_group",))
-    samples = patients["sample"].where(patients["sample"] != "", patients["patient"])
-    group = table["sample"].map(dict(zip(samples, patients[f"{plugin}_group"], strict=True)))
-    sets = [(f"Group {number}", colour, group == number) for number, colour in colours.items()]
-    sets.append(("Other" * bool(colours), PALE if colours else GREY, ~group.isin(list(colours))))
-    series = [
-        points.Points(label, colour, *table[at][["x", "y"]].to_numpy().T) for label, colour, at in sets if at.any()
-    ]
+    patients = view.table("patients", ("patient", "sample"))
+    row = dict(
+        zip(patients["sample"].where(patients["sample"] != "", patients["patient"]), patients.index, strict=True)
+    )
+    at, left = np.array([row.get(sample, -1) for sample in table["sample"]]), np.ones(len(table), bool)
+    sets = [(label, colour, inside[at] & (at >= 0)) for label, colour, inside in _classes(view, plugin, colours)]
+    for _, _, inside in sets:
+        left &= ~inside
+    sets.append(("Other", PALE, left) if sets else ("", GREY, left))
+    places = table[["x", "y"]].to_numpy()
+    series = [points.Points(label, colour, *places[inside].T) for label, colour, inside in sets if inside.any()]
     draw = partial(points.patient_map, title=f"{plugin}: map of the patients", series=series)
     yield Chart(f"{plugin}-map", draw, (320, 230), caption)
+
+
+def _classes(view: View, plugin: str, colours: dict[int, str]) -> list[Stratum]:
+    """What a map is coloured by: the groups, or else the label, or else the predicted risk."""
+    if colours:
+        groups = view.column("patients", f"{plugin}_group")
+        return [(f"Group {group}", colour, np.asarray(groups == group)) for group, colour in colours.items()]
+    if view.positive and view.outcome is not None:
+        negative = view.label(view.info["labels"][0])
+        return [(view.positive, BETTER, view.outcome.event), (negative, WORSE, ~view.outcome.event)]
+    high = view.column("patients", f"{plugin}_high_risk")
+    return [] if high is None else [("High risk", WORSE, high == 1), ("Low risk", BETTER, high == 0)]
 
 
 def _heat_map(view: View, plugin: str, colours: dict[int, str]) -> Iterator[Chart]:

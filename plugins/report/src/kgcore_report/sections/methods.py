@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
 from ..blocks import Block, Text
@@ -14,14 +15,24 @@ from .biomarkers import tried
 TITLE = "Methods"
 
 
+@dataclass(frozen=True)
+class Said:
+    citations: dict[str, int] = field(default_factory=dict)
+    lists: list[tuple[str, Any]] = field(default_factory=list)
+    """Parameters that are lists. A recipe hands them to its steps, and once is enough."""
+
+    def reference(self, citation: str) -> int:
+        return self.citations.setdefault(citation, len(self.citations) + 1)
+
+
 def blocks(view: View) -> Iterator[Block]:
     # A split run's subgroups share their methods, and only they record them.
     detailed = View(next(iter(view.run.subgroups.values()), view.run), view.params)
-    cited: dict[str, int] = {}
-    parts = (_cohort(view), _algorithms(view, detailed.info, cited), _evidence(detailed, cited))
+    said = Said()
+    parts = (_cohort(view), _algorithms(view, detailed.info, said), _evidence(detailed, said))
     yield Text("", [text for part in parts if (text := " ".join(part))])
-    if cited:
-        yield Text("References", list(cited), numbered=True)
+    if said.citations:
+        yield Text("References", list(said.citations), numbered=True)
 
 
 def _cohort(view: View) -> Iterator[str]:
@@ -52,7 +63,7 @@ def _cohort(view: View) -> Iterator[str]:
         yield f"Cut-offs, signatures and models were fixed on a first cohort of {size}, and applied unchanged."
 
 
-def _described(view: View, method: Mapping[str, Any], cited: dict[str, int]) -> str:
+def _described(view: View, method: Mapping[str, Any], said: Said) -> str:
     """`name [1] (what it does; key = value)`. Settings that are empty are left out."""
     first, _, rest = method["summary"].rstrip(".").partition(" ")
     proper = (
@@ -62,34 +73,36 @@ def _described(view: View, method: Mapping[str, Any], cited: dict[str, int]) -> 
     settings = [
         f"{key} = {_setting(view.ids.hide_value(key, value))}"
         for key, value in method["params"].items()
-        if value not in (None, "", [], {})
+        if value not in (None, "", [], {}) and (key, value) not in said.lists
     ]
-    reference = f" [{cited.setdefault(method['citation'], len(cited) + 1)}]" if method["citation"] else ""
+    said.lists.extend(item for item in method["params"].items() if isinstance(item[1], list))
+    reference = f" [{said.reference(method['citation'])}]" if method["citation"] else ""
     return f"{method['use']}{reference} ({'; '.join(filter(None, [summary, ', '.join(settings)]))})"
 
 
 def _setting(value: Any) -> str:
-    """As it is written in a config."""
-    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    if isinstance(value, Mapping):
+        value = {key: each for key, each in value.items() if each not in (None, "")}
+    text = json.dumps(value, ensure_ascii=False).replace('"', "")
     return text if len(text) <= 200 else f"{text[:200]}… (in full in run.json)"
 
 
-def _of_kind(view: View, info: Mapping[str, Any], kind: str, cited: dict[str, int]) -> list[str]:
-    return [_described(view, method, cited) for method in info["methods"].values() if method["kind"] == kind]
+def _of_kind(view: View, info: Mapping[str, Any], kind: str, said: Said) -> list[str]:
+    return [_described(view, method, said) for method in info["methods"].values() if method["kind"] == kind]
 
 
-def _algorithms(view: View, info: Mapping[str, Any], cited: dict[str, int]) -> Iterator[str]:
+def _algorithms(view: View, info: Mapping[str, Any], said: Said) -> Iterator[str]:
     yield f"The analysis used kgrun {info['versions'].get('kgcore', '')} with seed {info['seed']}."
-    if thresholders := _of_kind(view, info, "thresholder", cited):
+    if thresholders := _of_kind(view, info, "thresholder", said):
         yield f"Numeric features became markers by the rule{'s' * (len(thresholders) > 1)} {listing(thresholders)}."
     if (own := info["config"]["thresholds"]["columns"]) and info["command"] == "run":
         yield f"Columns with cut-offs of their own were {shown(own, 6)}."
-    for recipe in _of_kind(view, info, "recipe", cited):
+    for recipe in _of_kind(view, info, "recipe", said):
         yield f"It followed the recipe {recipe}."
     seen: list[Mapping[str, Any]] = []
     for name, chain in info["plugins"].items():
         if not chain.get("control_of"):
-            steps = [f"{s['use']} as above" if s in seen else _described(view, s, cited) for s in chain["steps"]]
+            steps = [f"{s['use']} as above" if s in seen else _described(view, s, said) for s in chain["steps"]]
             seen += chain["steps"]
             yield f"For {name}, the step{'s were' if len(steps) > 1 else ' was'} {', then '.join(steps)}."
             controls = [other for other, each in info["plugins"].items() if each.get("control_of") == name]
@@ -97,7 +110,7 @@ def _algorithms(view: View, info: Mapping[str, Any], cited: dict[str, int]) -> I
                 yield f"Its control{'s were' if len(controls) > 1 else ' was'} {listing(controls, 20)}."
 
 
-def _evidence(view: View, cited: dict[str, int]) -> Iterator[str]:
+def _evidence(view: View, said: Said) -> Iterator[str]:
     robustness, table = view.info["config"]["robustness"], view.biomarkers
     if table["effect"].notna().any():
         model = "logistic regression" if view.positive else "Cox models with Efron's method for ties"
@@ -108,7 +121,9 @@ def _evidence(view: View, cited: dict[str, int]) -> Iterator[str]:
         shuffles = f"{null['family'].value_counts().max():,} permutations of the {view.shuffled}"
         yield f"The search covered {tried(view) or 'all markers'}."
         yield f"P-values were adjusted for the whole search by the largest statistic in each of {shuffles}."
-        yield "An adjusted p of 0.05 or less was significant, and a pair had also to beat each of its parts."
+        yield "An adjusted p of 0.05 or less was significant."
+        if null["family"].eq("pair").any():
+            yield "A pair had also to be stronger than each of its parts, allowing for the partners tried."
     if table["stability"].notna().any():
         yield f"The stability of signatures was measured on {robustness['bootstrap']:,} resampled cohorts."
     for plugin in view.plugins:
@@ -124,5 +139,5 @@ def _evidence(view: View, cited: dict[str, int]) -> Iterator[str]:
             f"Predictions were scored by {robustness['folds']}-fold cross-validation over patients, "
             "with cut-offs, feature selection, graph and model fitted again in each fold."
         )
-    if assessors := _of_kind(view, view.info, "assessor", cited):
+    if assessors := _of_kind(view, view.info, "assessor", said):
         yield f"The evidence came from {listing(assessors, 20)}."

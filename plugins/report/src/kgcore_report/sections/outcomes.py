@@ -27,6 +27,8 @@ def outcome_chart(
     key = [("", GREY, remark) for remark in remarks if remark]
     if (outcome := view.outcome) is None or not (strata := [each for each in strata if each[2].any()]):
         return
+    if key and (view.source("adjust") or "stratum" in view.run.tables["outcomes"]):
+        caption += " The test allows for the strata and covariates, and the picture does not."
     if not isinstance(outcome, Survival):
         shares = [_share(label, colour, outcome.take(inside)) for label, colour, inside in strata]
         draw = partial(rows.bars, title=title, rows=shares, scale=f"{view.positive} (%)", most=100, key=key)

@@ -37,9 +37,9 @@ def _selected(view: View, plugin: str) -> list[str]:
 
 
 def findings(view: View) -> Iterator[Finding]:
-    """Only where nothing was tested: beside a test, a ranking is no finding."""
+    """A short list of features, or a ranking where no signature was tested."""
     for plugin in view.plugins if view.info["command"] == "run" else ():
-        if selected := _selected(view, plugin):
+        if 0 < len(selected := _selected(view, plugin)) <= LISTED:
             yield Finding(
                 "note", f"{plugin} selected {count(len(selected), 'feature')}.", f"They are {listing(selected)}."
             )
@@ -64,7 +64,9 @@ def blocks(view: View) -> Iterator[Block]:
         if len(scores):
             yield _table(view, plugin, scores)
         if selected := _selected(view, plugin):
-            yield Text(f"{plugin}: selected features", [f"{listing(selected, LISTED)}."])
+            yield Text(
+                f"{plugin}: selected features", [f"{listing(selected, LISTED if len(selected) <= LISTED else DRAWN)}."]
+            )
 
 
 def _bars(view: View, name: str, title: str, labels: pd.Series, values: pd.Series, caption: str) -> Chart:

@@ -63,13 +63,12 @@ def _curves(view: View, name: str, row: Any, carriers: Floats) -> Iterator[Chart
         yield from outcome_chart(view, name, title, strata, *_standing(view, row))
         return
     control, experimental = map(view.label, view.info["arms"])
-    sides = ((1, "present", title, "effect_inside"), (0, "absent", f"Without {title}", "effect_outside"))
-    for side, who, heading, key in sides:
+    for side, who, key in ((1, "present", "effect_inside"), (0, "absent", "effect_outside")):
         inside = carriers == side
         arms = [(experimental, TREATED_ARM, inside & (treated == 1)), (control, CONTROL_ARM, inside & (treated == 0))]
         ratio = interval(*(getattr(row, key + end) for end in ("", "_low", "_high")))
         own = f"The treatment's {view.ratio} here: {ratio}" * known(getattr(row, key))
-        yield from outcome_chart(view, f"{name}-{who}", heading, arms, *_standing(view, row), own)
+        yield from outcome_chart(view, f"{name}-{who}", f"{sentence(who)}: {title}", arms, *_standing(view, row), own)
 
 
 def _parts(view: View, listed: dict[str, Any]) -> Iterator[Chart]:

@@ -152,3 +152,12 @@ def test_groups_do_not_follow_the_gene_panel():
     task = task.with_features(np.hstack([task.values, mutated]), task.columns + rare.columns)
     groups = analyse(task, Config(plugins=["louvain"], output=QUIET)).tables["patients"]["louvain_group"]
     assert adjusted_rand_score(truth, groups) > 0.95
+
+
+def test_a_large_prior_does_not_outweigh_the_cohort():
+    task, truth = subtypes()
+    gene, pathway = np.nonzero(np.random.default_rng(0).random((30, 3000)) < 0.3)
+    nodes = [*task.names, *(f"SET{k}" for k in range(3000))]
+    sets = Graph.from_edges(nodes, ["gene"] * 30 + ["pathway"] * 3000, gene, 30 + pathway)
+    run = analyse(replace(task, priors={"sets": sets}), Config(plugins=["louvain"], output=QUIET))
+    assert adjusted_rand_score(truth, run.tables["patients"]["louvain_group"]) > 0.95

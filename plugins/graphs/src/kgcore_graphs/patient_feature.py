@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
+from pydantic import Field
 
 from kgcore import Bools, Column, Context, Graph, InputError, Markers, Task, nearest, patient_nodes
 
@@ -21,6 +21,9 @@ class Params(OutcomeParams):
     """The `[[prior]]` tables to join, by name; by default all."""
     neighbours: bool = False
     """Also take from a prior network the unmeasured genes that touch a measured one."""
+    prior_weight: float = Field(1.0, gt=0)
+    """The priors' edges together weigh this much for each marker that they reach. At full weight a large collection
+    outweighs the cohort, and all patients become one community."""
 
 
 def run(graph: Graph, task: Task, params: Params, context: Context) -> Graph:
@@ -33,7 +36,7 @@ def run(graph: Graph, task: Task, params: Params, context: Context) -> Graph:
     nodes = Graph.from_edges(ids, np.repeat(["patient", "marker"], [len(task), len(markers)]), [], [], 1.0, "has")
     parts = [nodes, outcome_graph(task, params)]
     if priors := _chosen(task, params):
-        parts += _knowledge(_gene_links(task.markers, columns, absent), priors, params.neighbours)
+        parts += _knowledge(_gene_links(task.markers, columns, absent), priors, params)
     rest = Graph.union(parts)
     # Nearly all edges are these, so they are written once and not passed through `union`.
     present = markers.evaluate(task)[0]
@@ -80,16 +83,18 @@ def _gene_links(markers: Markers, columns: list[Column], absent: Bools) -> Graph
     return Graph.from_edges(ids, types, np.arange(len(gene)), len(gene) + gene, 1.0, "of gene")
 
 
-def _knowledge(links: Graph, priors: list[Graph], neighbours: bool) -> list[Graph]:
+def _knowledge(links: Graph, priors: list[Graph], params: Params) -> list[Graph]:
     """The priors' measured genes and their pathways, and the links that lead to them."""
     measured = links.index[links.of_type("gene")]
     parts = []
     for prior in priors:
         known = prior.index.isin(measured)
-        touched = (abs(prior.adjacency) @ known > 0) & (neighbours | (prior.node_types != "gene"))
+        touched = (abs(prior.adjacency) @ known > 0) & (params.neighbours | (prior.node_types != "gene"))
         parts.append(prior.subgraph(known | (touched & ~np.isin(prior.node_types, ["outcome", "patient"]))))
-    used = pd.Index(links.nodes).isin(np.concatenate([part.nodes for part in parts]))
+    used = links.index.isin(np.concatenate([part.nodes for part in parts]))
     used[links.source] = used[links.target]
     # A 0/1 column that is named after its gene is that gene's node already.
     links = links.take_edges(links.nodes[links.source] != links.nodes[links.target])
-    return [links.subgraph(used), *parts]
+    knowledge, reached = Graph.union(parts), np.count_nonzero(used[links.of_type("marker")])
+    scale = params.prior_weight * reached / (np.abs(knowledge.weight).sum() or 1.0)
+    return [links.subgraph(used), replace(knowledge, weight=scale * knowledge.weight)]

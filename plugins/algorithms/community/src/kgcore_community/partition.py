@@ -29,6 +29,8 @@ class CommunityParams(ProposalParams):
     min_carriers: int | None = Field(None, ge=0)
     """A marker with fewer patients, and no prior knowledge, only follows them into a community: each such marker would
     hold a tiny one together. By default 5% of the patients, at most 5."""
+    max_share: float = Field(0.9, gt=0, le=1)
+    """So does a marker that more than this share of patients have: it would pull them all into one community."""
 
 
 class SearchParams(CommunityParams):
@@ -51,15 +53,17 @@ class Network:
             raise InputError("Modularity is not defined for edges of negative weight. Give the graph positive weights.")
         adjacency, patient = graph.adjacency, graph.node_types == "patient"
         fewest = min(5, patient.sum() // 20) if params.min_carriers is None else params.min_carriers
-        rare = (graph.node_types == "marker") & (np.diff(adjacency.indptr) < fewest)
-        rare[rare] = adjacency[rare] @ ~patient == 0
+        carriers, marker = np.diff(adjacency.indptr), graph.node_types == "marker"
+        aside = marker & (carriers < fewest)
+        aside[aside] = adjacency[aside] @ ~patient == 0
+        aside |= marker & (adjacency @ patient > params.max_share * patient.sum())
         by_id = np.argsort(graph.nodes, kind="stable")
-        return cls(Level.of(adjacency), patient, by_id[~rare[by_id]])
+        return cls(Level.of(adjacency), patient, by_id[~aside[by_id]])
 
     def communities(
         self, method: Method, params: CommunityParams, rng: np.random.Generator, copies: Floats | None = None
     ) -> Ints:
-        """Each node stands for `copies` alike ones; with none, or if it is too rare to count, its community is -1."""
+        """Each node stands for `copies` alike ones; with none, or if it is set aside, its community is -1."""
         copies = np.ones(len(self.patient)) if copies is None else copies
         kept = self.by_id[copies[self.by_id] > 0]
         label = np.full(len(copies), -1)

@@ -17,6 +17,7 @@ from kgcore import Bools, Context, Floats, Graph, InputError, Ints, Label, Marke
 
 from .median_tree import median_tree
 
+CHANCE = 0.001
 BLOCK_CELLS = 4_000_000
 MOST_EDGES = 30_000_000
 """About 2 GB while the graph is put together."""
@@ -29,10 +30,12 @@ class Params(Settings):
     """With `by_class`, grow one tree for each gene on the ratio of each patient's two classes."""
     share: float = Field(0.1, gt=0, le=1)
     """The share of each tree's clusters that become nodes: those with the most extreme median."""
+    min_size: int = Field(5, ge=1)
+    """A cluster of fewer samples is taken only where a tree has too few larger ones."""
     cut: int | None = Field(None, ge=2)
     """Cut each tree into this many clusters and keep them all, in place of the extreme ones."""
     min_shared: int | None = Field(None, ge=1)
-    """The samples that two clusters must share. By default a third of the root of their number, and at least 2."""
+    """The samples that two clusters must share. By default more than chance gives clusters of their sizes (p ≤ 0.001)."""
 
     @model_validator(mode="after")
     def _pairs_need_classes(self) -> Self:
@@ -98,7 +101,7 @@ def _network(values: Floats, task: Task, params: Params, suffix: str = "") -> tu
         z = (tree.median - measured.mean()) / measured.std()
         if params.cut is None:
             count = max(1, round(params.share * len(z)))
-            extreme = np.sort(np.lexsort((-tree.size, -np.abs(z).round(9)))[:count])
+            extreme = np.sort(np.lexsort((-tree.size, -np.abs(z).round(9), tree.size < params.min_size))[:count])
             tree, z = tree.take(extreme), z[extreme]
         features.append(np.column_stack([z, tree.size / len(measured), 1 / tree.depth]))
         genes += [gene] * len(z)
@@ -106,7 +109,7 @@ def _network(values: Floats, task: Task, params: Params, suffix: str = "") -> tu
             rules.append((f"{column.name} #{number}: {low:.4g} to {high:.4g}{suffix}", column.name, low, high))
     clusters, owner = Markers.of(rules), np.array(genes, int)
     holds = (clusters.low[0] < values[:, owner]) & (values[:, owner] <= clusters.high[0])
-    source, target, shared = _shared(holds, owner, params.min_shared or max(2, round(len(values) ** 0.5 / 3)))
+    source, target, shared = _shared(holds, owner, params.min_shared)
     nodes = np.concatenate([clusters.names, task.names.to_numpy(str)])
     types = ["cluster"] * len(owner) + ["gene" if c.gene == c.name else "feature" for c in task.columns]
     joined = Graph.from_edges(nodes, types, source, target, shared, "shares")
@@ -115,20 +118,43 @@ def _network(values: Floats, task: Task, params: Params, suffix: str = "") -> tu
     return replace(Graph.union([joined, owned]), features=described), clusters
 
 
-def _shared(holds: Bools, owner: Ints, fewest: int) -> tuple[Ints, Ints, Floats]:
+def _shared(holds: Bools, owner: Ints, min_shared: int | None) -> tuple[Ints, Ints, Floats]:
     """Pairs of clusters of different genes that share enough samples, and how many."""
-    large = np.flatnonzero(holds.sum(axis=0) >= fewest).astype(np.int32)
-    members, gene = holds[:, large].T.astype(np.float32), owner[large]
-    found, total = [(large[:0], large[:0], np.empty(0, np.float32))], 0
-    height = max(1, BLOCK_CELLS // max(len(large), 1))
-    for start in range(0, len(large), height):
-        counts = members[start : start + height] @ members[start:].T
-        row, column = np.nonzero((counts >= fewest) & (gene[start : start + height, None] < gene[start:]))
-        found.append((large[start + row], large[start + column], counts[row, column]))
+    sizes, size = np.unique(holds.sum(axis=0), return_inverse=True)
+    needed = np.full((len(sizes),) * 2, min_shared) if min_shared else _beyond_chance(sizes, len(holds))
+    able = np.flatnonzero((needed <= np.minimum.outer(sizes, sizes)).any(axis=1)[size]).astype(np.int32)
+    members, gene, size = holds[:, able].T.astype(np.float32), owner[able], size[able]
+    needed = needed.astype(np.float32)[:, size]
+    found, total = [(able[:0], able[:0], np.empty(0, np.float32))], 0
+    height = max(1, BLOCK_CELLS // max(len(able), 1))
+    for start in range(0, len(able), height):
+        block = slice(start, start + height)
+        counts = members[block] @ members[start:].T
+        row, column = np.divmod(np.flatnonzero(counts >= needed[size[block], start:]), counts.shape[1])
+        apart = gene[start + row] < gene[start + column]
+        row, column = row[apart], column[apart]
+        found.append((able[start + row], able[start + column], counts[row, column]))
         if (total := total + len(row)) > MOST_EDGES:
             raise InputError(
                 f"expression-clusters: {len(np.unique(owner))} genes give more than {MOST_EDGES:,} edges. Raise "
-                f"min_shared (it is {fewest}), or select genes first, as differential-expression does."
+                "min_shared, or select fewer genes first, as with differential-expression."
             )
     source, target, shared = (np.concatenate(part) for part in zip(*found, strict=True))
     return source, target, shared
+
+
+def _beyond_chance(sizes: Ints, samples: int) -> Ints:
+    """For each two sizes, the smallest overlap whose hypergeometric tail is at most `CHANCE`."""
+    log_factorial = np.concatenate([[0], np.cumsum(np.log(np.arange(1, samples + 1)))])
+
+    def log_choose(n: Ints, k: Ints) -> Floats:
+        inside = k.clip(0, n)
+        return np.where(k == inside, log_factorial[n] - log_factorial[inside] - log_factorial[n - inside], -np.inf)
+
+    needed, other = np.empty((len(sizes),) * 2, int), sizes[:, None]
+    for i, size in enumerate(sizes):
+        shared = np.arange(size + 1)
+        ways = log_choose(other, shared) + log_choose(samples - other, size - shared)
+        chance = np.exp(ways - np.logaddexp.reduce(ways, axis=1, keepdims=True))
+        needed[i] = (np.cumsum(chance[:, ::-1], axis=1) > CHANCE).sum(axis=1)
+    return needed

@@ -32,6 +32,7 @@ def kgcore_algorithms() -> list[Spec]:
             "Selects genes by their degree, communities and pathways in draws from the network of expression clusters",
             f"{__name__}.network_selection",
             EGNF,
+            needs=("graph", "label"),
             gives=("selected",),
             uses_outcome=False,
             builder={"use": "expression-clusters", "by_class": True},

@@ -26,7 +26,7 @@ class Params(Settings):
     """Keep no more than this many."""
     fewest: int = Field(32, ge=1)
     """Keep at least this many, the best first, whether or not they pass."""
-    shortlist: int = Field(2000, ge=1)
+    shortlist: int = Field(1000, ge=1)
     """DESeq2 fits only this many genes, the best by the moderated t-test."""
     within_patient: bool | None = None
     """Compare each patient's own samples. By default, where half the samples are from patients with both classes."""
@@ -58,7 +58,7 @@ def run(graph: Graph, task: Task, params: Params, context: Context) -> Result:
             raise InputError(
                 'DESeq2 found no gene that varies and has a count in every sample. Try test = "moderated-t".'
             )
-        statistic[:], p[:] = 0, 1
+        p[:] = 1
         effect[best], statistic[best], p[best] = deseq2(counts[:, best], depth, positive, block)
     passed = int((benjamini_hochberg(p[tested]) <= params.fdr).sum())
     kept = np.lexsort((-np.abs(statistic), p))[: min(max(passed, params.fewest), params.most)]

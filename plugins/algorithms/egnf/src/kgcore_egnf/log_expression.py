@@ -19,20 +19,21 @@ def run(graph: Graph, task: Task, params: Settings, context: Context) -> Result:
     # One table has one scale: a negative value anywhere shows that it holds no amounts.
     amounts = (scale == "linear") & ~(values[:, scale == "linear"] < 0).any()
     counts = scale == "counts"
-    state = {"genes": genes, "counts": counts, "logged": counts | amounts, "reference": reference(values[:, counts])}
+    columns = tuple(c if c.scale == "log" else Column(c.name, c.kind, c.modality, "log", c.gene) for c in genes)
+    state: dict[str, Any] = {"columns": columns, "counts": counts, "logged": counts | amounts}
+    state["reference"] = reference(values[:, counts])
     left_out = len(task.columns) - len(genes)
     notes = (f"Only the {len(genes)} expression or numeric columns are used; {left_out} others are not.",)
     return replace(apply(state, task, context), state=state, notes=notes if left_out else ())
 
 
 def apply(state: Mapping[str, Any], task: Task, context: Context) -> Result:
-    genes: list[Column] = state["genes"]
-    counts, logged = state["counts"], state["logged"]
-    values = task.matrix(column.name for column in genes).astype(float)
+    columns, counts, logged = state["columns"], state["counts"], state["logged"]
+    values = task.matrix(column.name for column in columns).astype(float)
     if counts.any():
         values[:, counts] /= size_factors(values[:, counts], state["reference"])[:, None]
     values[:, logged] = np.log2(np.maximum(values[:, logged], 0) + 1)
-    return Result(task=task.with_features(values, (replace(column, scale="log") for column in genes)))
+    return Result(task=task.with_features(values, columns))
 
 
 def reference(counts: Floats) -> Floats:

@@ -44,7 +44,7 @@ def run(task: Task, params: Params) -> Recipe:
         Step(id="network", use="expression-clusters", by_class=True, paired=params.paired, skip=not by_network),
         Step(id="select", use="network-selection" if by_network else params.selection, keep=params.genes),
         Step(id="clusters", use="expression-clusters", **prediction),
-        Step(id="model", use=params.model, features=params.genes),
+        Step(id="model", use=params.model, features=params.genes, sparsity=0),  # the genes are already chosen
     ]
     skip = {"skip": True}
     controls: dict[str, dict[str, dict[str, Any]]] = {

@@ -37,6 +37,7 @@ def fit(graph: Graph, task: Task, features: Strings) -> dict[str, Any]:
     peer, link = b < size, (a < size) & (b >= size) & (b < size + len(linked))
     weight[a < size] = peer[a < size]
     weight[link] = _strengths(links, knots, task)[a[link], b[link] - size]
+    heard = np.isin(np.arange(len(linked)), b[link] - size)
     a, b, weight = a[weight > 0], b[weight > 0], weight[weight > 0]
     # Patients who are joined to their markers are described by those edges alone.
     encoder = Encoder.fit(task.select([]) if link.any() else read)
@@ -51,7 +52,7 @@ def fit(graph: Graph, task: Task, features: Strings) -> dict[str, Any]:
         "inputs": sparse.block_diag([own, sparse.eye_array(len(nodes) - size)], "csr"),
         "links": links,
         "knots": knots,
-        "linked": bool(link.any()),
+        "linked": heard,
         "encoder": encoder,
         "peers": whole
         and {

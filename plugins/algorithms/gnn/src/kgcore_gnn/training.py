@@ -21,7 +21,7 @@ MOMENTUM, MEMORY = 0.8, 0.999
 INPUT_RATE = 25
 """How much faster the inputs learn than the layers above them, which overfit first."""
 FEWEST_EPOCHS = 3
-LEAST_GAIN = 0.001
+LEAST_GAIN = 0.003
 
 
 @dataclass(frozen=True, eq=False)

@@ -223,3 +223,9 @@ def test_without_findings_the_leads_are_validated(search, searching):
     checked = apply_run(search(simulate(seed=3)), simulate(seed=4), searching(), validating=True)
     assert len(checked.biomarkers) == 10 and not checked.biomarkers.discovery_significant.any()
     assert any("best leads" in note for note in checked.info["notes"])
+
+
+def test_a_named_signature_is_listed_where_nothing_varies(search):
+    task = simulate(50, 1, 0)
+    task.values[:] = 1
+    assert search(task, signature=[{"markers": ["G0 > 0"]}]).biomarkers.flag.tolist() == ["not evaluable"]

@@ -1,6 +1,6 @@
 """The statistics of the search: observed against expected events. They keep the precision of their arguments."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -15,7 +15,7 @@ def deviance(observed: Floats, expected: Floats, all_observed: Floats, all_expec
     return _poisson([(observed, expected), (all_observed - observed, all_observed - expected)])
 
 
-def interaction_deviance(observed: Floats, expected: Floats) -> tuple[Floats, Floats]:
+def interaction_deviance(observed: Sequence[Floats], expected: Sequence[Floats]) -> tuple[Floats, Floats]:
     """The deviance of 2 × 2 Poisson tables from main effects and an offset, and the first cell's excess of events.
 
     The cells come first, row by row. Fitted cells keep the observed margins and take the expected cells'

@@ -88,7 +88,7 @@ def regress_each(
 ) -> Regression:
     """Newton's method on a models × terms × samples array."""
     x = x.take(sets.order, -1)
-    kept = ~np.isnan(x).any(axis=1)
+    kept = np.isnan(x).sum(axis=1) == 0
     x, scale = _standardised(x, kept)
     shift = np.zeros(x.shape[-1]) if offset is None else offset[sets.order]
     sizes = np.array([len(shift)]) if strata is None else np.unique(strata, return_counts=True)[1]

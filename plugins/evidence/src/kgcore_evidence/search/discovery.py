@@ -60,10 +60,9 @@ def run(study: Study, params: Params) -> Evidence:
     covariates, curved = rows.adjustment(task)
     search = Search(study, space, proposals, permute(study, space, shares), covariates)
 
-    singles, known = _singles(search), {each.name: each for found in proposals.others.values() for each in found}
-    parts = [singles]
+    parts = [_singles(search)]
     if proposals.pairs:
-        parts.append(_pairs(search, singles))
+        parts.append(_pairs(search, parts[0]))
     if proposals.others:
         parts.append(_others(search))
     if named:
@@ -76,7 +75,7 @@ def run(study: Study, params: Params) -> Evidence:
     rows.check_hazards(task, table, groups, covariates)
     table = _each_once(table, search, named)
 
-    known.update({each.name: each for each in named})
+    known = {each.name: each for found in (*proposals.others.values(), named) for each in found}
     frozen = [
         known.get(row.signature) or space.markers.signature(*filter(pd.notna, (row.part_1, row.part_2)))
         for row in _to_freeze(table).itertuples()
@@ -222,7 +221,8 @@ def _to_freeze(table: pd.DataFrame) -> pd.DataFrame:
     table = table.sort_values(["p_adjusted", "p_nominal", "signature"])
     named = table["family"].eq("pre-specified")
     kept = pd.concat([table[named], table[~named & (table["p_adjusted"] <= ALPHA)].head(MOST_FROZEN)])
-    return kept if len(kept) else table[table["p_nominal"].notna() & table["q"].notna()].head(LEADS)
+    echo = table.reindex(columns=["p_beats_parts"])["p_beats_parts"] > ALPHA
+    return kept if len(kept) else table[table["q"].notna() & ~echo].head(LEADS)
 
 
 def _metrics(search: Search, named: int) -> dict[str, Any]:

@@ -65,8 +65,12 @@ class Singles:
         return Singles(self.marker[which], self.present[which], self.patterns[used], pattern)
 
     def join(self, other: Singles) -> Singles:
-        arrays = (np.vstack([getattr(self, name), getattr(other, name)]) for name in ("marker", "present", "patterns"))
-        return Singles(*arrays, pattern=np.append(self.pattern, other.pattern + len(self.patterns)))  # type: ignore[misc]
+        return Singles(
+            np.vstack([self.marker, other.marker]),
+            np.vstack([self.present, other.present]),
+            np.vstack([self.patterns, other.patterns]),
+            np.append(self.pattern, other.pattern + len(self.patterns)),
+        )
 
     def deviances(self, baselines: list[Baseline]) -> Floats:
         """Baselines × markers."""

@@ -89,14 +89,13 @@ def _block(search: _Search, block: tuple[np.random.Generator, int]) -> tuple[Flo
     orders = [space.baseline.shuffle(rng) for _ in range(count)]
     baselines = [space.baseline.shuffled(order) for order in orders]
     if task is None:
-        return _extremes(
-            search, space.singles, baselines, None if len(space.singles) > space.most_paired else space.pairs
-        )
+        screened = len(space.singles) > space.most_paired
+        return _extremes(search, space.singles, baselines, None if screened else space.pairs)
     found = []
     for order, baseline in zip(orders, baselines, strict=True):
-        moved = task.covariates is not None and task.treatment is None
-        covariates = task.covariates.iloc[order].reset_index(drop=True) if moved else task.covariates  # type: ignore[union-attr]
-        drawn = replace(task, outcome=baseline.outcome, treatment=baseline.treated, covariates=covariates)
+        drawn = replace(task, outcome=baseline.outcome, treatment=baseline.treated)
+        if task.covariates is not None and task.treatment is None:
+            drawn = replace(drawn, covariates=task.covariates.iloc[order].reset_index(drop=True))
         singles = space.singles.join(Singles.of(search.fit_markers(drawn), drawn, space.fewest))
         found.append(_extremes(search, singles, [baseline], None))
     return np.hstack([each[0] for each in found]), np.sum([each[1] for each in found], axis=0)
@@ -112,7 +111,7 @@ def _extremes(search: _Search, singles: Singles, baselines: list[Baseline], pair
     maxima[0], counts[0] = deviances.max(axis=1, initial=0), _histogram(deviances)
     for k, baseline in enumerate(baselines if space.pairs else ()):
         own = pairs or Pairs.screened(singles, deviances[k], space.most_paired, space.fewest)
-        strong = [np.empty(0)]
+        strong: list[Floats] = [np.empty(0)]
         for _, _, tile, _ in own.scan(baseline):
             maxima[1, k] = max(maxima[1, k], tile.max())
             strong.append(tile[tile > search.floor**2])

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from scipy.special import ndtr
 
-from kgcore import Markers, Signature, Study
+from kgcore import Floats, Markers, Signature, Study
 
 from .baseline import Baseline
 
@@ -76,7 +76,7 @@ def held_out(study: Study, name: str, baseline: Baseline, proposed: Sequence[Sig
     return {each.name: float(value) for each, value in zip(proposed, p, strict=True)}
 
 
-def _score(group: np.ndarray, weights: np.ndarray) -> tuple[float, float]:
+def _score(group: Floats, weights: Floats) -> tuple[float, float]:
     """The weights' sum over a group, centred, and its variance under permutation."""
     group, weights = group[~np.isnan(group)], weights[~np.isnan(group)]
     if len(group) < 2:

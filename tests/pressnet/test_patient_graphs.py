@@ -99,7 +99,7 @@ def run_own(task, assessors=(), **graph):
     )
 
 
-@pytest.mark.parametrize("types", [("outcome", "patient"), ("node", "node")])
+@pytest.mark.parametrize("types", [("outcome", "patient"), ("gene", "gene")])
 def test_own_outcome_nodes_do_not_leak_into_held_out_risks(types):
     task = own(simulate(300, 0, 8), *types)
     run = run_own(task)

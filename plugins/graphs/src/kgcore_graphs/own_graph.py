@@ -126,7 +126,7 @@ def _tells_outcome(graph: Graph, own: Ints, outcome: Outcome) -> Bools:
         order = np.flatnonzero(outcome.event)[np.argsort(outcome.time[outcome.event], kind="stable")]
         changes = (links[order[1:]] != links[order[:-1]]).sum(axis=0)
         telling |= (changes <= 2) & (events >= 10) & (all_events - events >= 10)
-    return np.asarray(telling & ~np.isin(graph.node_types, ["marker", "gene"]))
+    return np.asarray(telling & (graph.node_types != "marker"))
 
 
 def _for_samples(graph: Graph, task: Task, own: Ints, kept: Bools) -> Graph:

@@ -49,7 +49,6 @@ class Case:
     rows: sparse.csr_array
     """Labelled items × nodes: each item is a mean of nodes."""
     labels: Floats
-    seeds: int
 
 
 def leukaemia() -> Case:
@@ -63,7 +62,7 @@ def leukaemia() -> Case:
     patient, marker = np.nonzero(has)
     graph = Graph.from_edges([f"{i:05}" for i in range(sum(has.shape))], "node", patient, len(has) + marker)
     rows = sparse.csr_array(np.hstack([np.zeros((len(has), len(has))), has / has.sum(axis=1, keepdims=True)]))
-    return Case("AML patients", graph, rows, mutations.loc[:, mutations.sum() >= 14].fillna(0).to_numpy(), 3)
+    return Case("AML patients", graph, rows, mutations.loc[:, mutations.sum() >= 14].fillna(0).to_numpy())
 
 
 def interactome(genes: pd.Index | None = None) -> Graph:
@@ -80,13 +79,13 @@ def hallmarks() -> Case:
     sets = sets[::3]
     graph = interactome(pd.Index(np.concatenate(sets)))
     labels = np.column_stack([graph.index.isin(genes) for genes in sets])
-    return Case("Hallmark genes", graph, sparse.eye_array(len(graph.nodes), format="csr"), labels, 1)
+    return Case("Hallmark genes", graph, sparse.eye_array(len(graph.nodes), format="csr"), labels)
 
 
 def cpu_seconds(work: Callable[[], Any]) -> tuple[Any, float]:
     """Quick work is repeated, and its least time taken."""
     times: list[float] = []
-    while sum(times) < 0.3:
+    while sum(times) < 0.1:
         start = time.process_time()
         value = work()
         times.append(time.process_time() - start)
@@ -117,8 +116,10 @@ def quality(case: Case, vectors: Any) -> float:
 
 
 def measure(name: str, given: dict[str, Any], case: Case) -> tuple[float, float]:
-    """Mean seconds and AUC. karateclub's sketches are node numbers, which are scored as categories."""
-    runs = [embed(name, given, case.graph, seed) for seed in range(case.seeds)]
+    """Mean seconds and AUC of three seeds, fewer if slow. karateclub's sketches are scored as categories."""
+    runs: list[tuple[Floats, float]] = []
+    while len(runs) < 3 and sum(seconds for _, seconds in runs) < 3:
+        runs.append(embed(name, given, case.graph, len(runs)))
     read = OneHotEncoder().fit_transform if name == "karateclub-nodesketch" else np.asarray
     seconds, auc = np.mean([(seconds, quality(case, read(vectors))) for vectors, seconds in runs], axis=0)
     return seconds, auc
@@ -127,8 +128,8 @@ def measure(name: str, given: dict[str, Any], case: Case) -> tuple[float, float]
 def main() -> None:
     import karateclub  # noqa: F401  (its import is not timed)
 
-    print("| Graph | Method | Ours, s | karateclub, s | Times faster | Our AUC | karateclub's AUC |")
-    print("|---|---|---|---|---|---|---|")
+    print("| Graph | Method | Ours, s | karateclub, s | Times faster | Our AUC | karateclub's | Ours at our defaults |")
+    print("|---|---|---|---|---|---|---|---|")
     for case in (leukaemia(), hallmarks()):
         title = f"{case.name} ({len(case.graph.nodes):,} nodes, {len(case.graph.weight):,} edges)"
         for name in sys.argv[1:] or SETTINGS:
@@ -136,7 +137,7 @@ def main() -> None:
             ours, our_auc = measure(name, SETTINGS[name][0], case)
             theirs, their_auc = measure(f"karateclub-{name}", SETTINGS[name][1], case)
             cells = f"{ours:.3f} | {theirs:.3f} | {theirs / ours:.1f} | {our_auc:.3f} | {their_auc:.3f}"
-            print(f"| {title} | {name} | {cells} |", flush=True)
+            print(f"| {title} | {name} | {cells} | {measure(name, {}, case)[1]:.3f} |", flush=True)
     whole = interactome()
     print(f"\n| Method, default settings | Whole interactome ({len(whole.nodes):,} genes), s |\n|---|---|")
     for name in sys.argv[1:] or SETTINGS:

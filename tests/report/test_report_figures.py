@@ -87,6 +87,13 @@ def test_every_figure_draws_onto_the_axis_it_is_given(planted):
         assert ax.texts and not other.texts and len(figure.axes) == 2
 
 
+def test_labels_fit_beside_the_axis_in_matplotlibs_own_font(planted):
+    ax = planted[0].plot("forest")
+    boxes = [text.get_window_extent() for text in ax.texts]
+    assert not ax.bbox.count_overlaps(boxes)
+    assert all(ax.figure.bbox.contains(*corner) for box in boxes for corner in box.corners())
+
+
 def test_the_users_matplotlib_settings_neither_change_the_page_nor_are_changed(planted):
     with matplotlib.rc_context({"text.usetex": True, "axes.grid": True, "svg.fonttype": "path", "font.size": 30}):
         assert html(planted[0]) == (planted[1] / "report.html").read_text(encoding="utf-8")

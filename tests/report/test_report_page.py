@@ -74,6 +74,12 @@ def test_noise_says_so_with_the_effect_that_could_have_been_seen(cohort, analyse
     assert "Nothing passed correction" in page and f"is about {max(least, 1 / least):.1f}" in page
 
 
+def test_a_prespecified_signature_is_shown_however_weak(cohort, analyse):
+    run = analyse(cohort(), plugins=["pair-search"], signature=[{"name": "Elderly", "markers": ["age > 12"]}])
+    page = html(run)
+    assert "0 of 1 pre-specified signature passed" in page and "Did not pass correction; pre-specified" in page
+
+
 def test_a_graph_that_adds_nothing_says_so():
     config = Config(plugins=["deepan"], robustness={"bootstrap": 0, "folds": 3}, output={"assessors": ["groups"]})
     assert "The graph did not beat its control" in html(kgcore.analyse(simulate(80), config))

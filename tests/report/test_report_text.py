@@ -66,6 +66,17 @@ def test_no_id_reaches_the_page_whatever_a_plugin_writes(planted, one, other):
     assert "PT-2" not in page and "look swapped" in page and "louvain.outliers" in page and "KRAS" in page
 
 
+def test_those_left_out_stay_off_the_page_too(cohort, analyse):
+    table = cohort(prefix="SITE-100")
+    table = table.assign(study_id=table["id"], accession=[f"A{row:03}x" for row in range(300)])
+    filters = {"drop": {"study_id": ["SITE-1007", "SITE-10012", "SITE-99"], "accession": ["A020x"]}}
+    run = analyse(table, plugins=["pair-search"], cohort=filters)
+    assert "SITE-1007" in str(run.info["patients"]["excluded"])
+    run.info["notes"].append("SITE-100999 was in no clinical file.")
+    page = html(run)
+    assert "SITE-" not in page and "A020x" not in page and "2 left out: study_id is [id]" in page
+
+
 def test_small_integer_ids_leave_the_numbers_alone(cohort, analyse):
     named, numbered = (html(analyse(cohort(prefix=p), plugins=["pair-search"])) for p in ("PT-", ""))
     assert "[id]" not in numbered

@@ -78,8 +78,10 @@ class Ids:
 
     def hide_texts(self, text: str) -> str:
         """Only the ids that are not plain numbers. That is safe for the report's own sentences too."""
+        if not self.lengths or len(text) < self.lengths[-1]:
+            return text
         pieces, done = [], 0
-        for start in (match.start() for match in STARTS.finditer(text)) if self.texts else ():
+        for start in (match.start() for match in STARTS.finditer(text)):
             for end in (start + length for length in self.lengths if done <= start <= len(text) - length):
                 if not text[end : end + 1].isalnum() and self._is_text(text[start:end]):
                     pieces += [text[done:start], HIDDEN]

@@ -56,19 +56,12 @@ def html(run: Run) -> str:
 
 
 def figures(run: Run) -> dict[str, Callable[[Axes | None], Axes]]:
-    sections = _sections(_view(run)).values()
-    return {block.name: partial(_onto, block) for blocks in sections for block in blocks if isinstance(block, Chart)}
+    charts = (block for blocks in _sections(_view(run)).values() for block in blocks if isinstance(block, Chart))
+    return {chart.name: partial(canvas.onto, chart.draw, chart.size) for chart in charts}
 
 
 def _view(run: Run) -> View:
     return View(run, Params(**run.info["config"]["plugin"].get("report", {})))
-
-
-def _onto(chart: Chart, ax: Axes | None = None) -> Axes:
-    if ax is None:
-        return canvas.drawn(chart.draw, chart.size)
-    chart.draw(ax)
-    return ax
 
 
 def _guarded(items: Iterable[Item], what: str, instead: Callable[[str], Item]) -> Iterator[Item]:

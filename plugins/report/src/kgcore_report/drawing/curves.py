@@ -57,8 +57,8 @@ def _curve(ax: Axes, curve: Curve, band: bool) -> None:
     steps = np.vstack([[0, 1, 1, 1], curve.steps[thinned(len(curve.steps), MOST_STEPS)]])
     time, survival, low, high = np.vstack([steps, [curve.outcome.time.max(), *steps[-1, 1:]]]).T
     ax.plot(time, survival, color=curve.colour, linewidth=1.6, drawstyle="steps-post")
-    bounds = np.where(np.isnan([low, high]), survival, [low, high])
-    ax.fill_between(time, *bounds, step="post", color=curve.colour, alpha=0.13 if band else 0.06, linewidth=0)
+    low, high = np.where(np.isnan([low, high]), survival, [low, high])
+    ax.fill_between(time, low, high, step="post", color=curve.colour, alpha=0.13 if band else 0.06, linewidth=0)
     censored = np.unique(curve.outcome.time[~curve.outcome.event])
     censored = censored[thinned(len(censored), MOST_CENSORED)]
     heights = survival[np.searchsorted(time, censored, "right") - 1]

@@ -9,7 +9,9 @@ from functools import lru_cache
 from typing import Any
 
 from matplotlib.axes import Axes
+from matplotlib.font_manager import FontProperties
 from matplotlib.text import Text
+from matplotlib.textpath import text_to_path
 from matplotlib.transforms import Bbox, ScaledTranslation, Transform
 
 from ..palette import GREY, INK, PALE
@@ -90,12 +92,20 @@ def write(
         baseline = offset[1] + ((len(lines) - 1) / 2 - i) * LINE - 0.35 * size
         shift = ScaledTranslation(offset[0] / 72, baseline / 72, ax.figure.dpi_scale_trans)
         style: dict[str, Any] = {"ha": align, "color": colour, "size": size, "weight": "bold" if bold else "normal"}
-        ax.text(*at, line, transform=(transform or ax.transData) + shift, **style, **LITERAL)
+        ax.text(at[0], at[1], line, transform=(transform or ax.transData) + shift, **style, **LITERAL)
 
 
-def extent(text: Text) -> Bbox:
-    """Where a text of `write` lies, on a figure of 72 dots an inch."""
-    x, y = text.get_transform().transform(text.get_position())
+def narrow(texts: Sequence[Text]) -> None:
+    """Shrink texts into the room kept for them, where matplotlib draws them in a font wider than Arial."""
+    sample = "progesterone_receptor ≤ 32.5"
+    real = text_to_path.get_text_width_height_descent(sample, FontProperties(size=SIZE), False)[0]
+    for text in texts:
+        text.set_fontsize(float(text.get_fontsize()) * min(1, 0.98 * width(sample) / real))
+
+
+def extent(text: Text, dpi: float) -> Bbox:
+    """Where a text of `write` lies on its figure."""
+    x, y = text.get_transform().transform(text.get_position()) * 72 / dpi
     size = float(text.get_fontsize())
     wide = width(text.get_text(), size, text.get_fontweight() == "bold")
     left = x - wide * {"left": 0, "center": 0.5, "right": 1}[text.get_horizontalalignment()]

@@ -91,8 +91,7 @@ def _name_points(ax: Axes, series: Sequence[Points]) -> None:
 def patient_map(ax: Axes, title: str, series: Sequence[Points]) -> None:
     dots = sum(len(each.x) for each in series)
     for each in series:
-        style = {"markersize": 4.5 if dots < 400 else 3, "markeredgewidth": 0, "alpha": 0.75}
-        ax.plot(each.x, each.y, "o", color=each.colour, **style)
+        ax.plot(each.x, each.y, "o", color=each.colour, markersize=4.5 if dots < 400 else 3, mew=0, alpha=0.75)
     ax.set(xticks=[], yticks=[], xlim=ax.get_xlim(), ylim=ax.get_ylim())
     frame(ax, "First dimension", "Second dimension")
     heading(ax, title, _key("●", series))
@@ -108,7 +107,7 @@ def roc(ax: Axes, title: str, series: Sequence[Points]) -> None:
 
 def calibration(ax: Axes, title: str, series: Sequence[Points], what: str) -> None:
     for each in series:
-        ax.vlines(each.x, *each.bounds, each.colour, linewidth=0.9)
+        ax.vlines(each.x, each.bounds[0], each.bounds[1], each.colour, linewidth=0.9)
         ax.plot(each.x, each.y, "o-", color=each.colour, markersize=4.5, linewidth=1.2, clip_on=False)
     _square(ax, f"Predicted {what}", f"Observed {what}")
     heading(ax, title, _key("●", series), LEFT, 40)

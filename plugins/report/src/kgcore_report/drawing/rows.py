@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -101,7 +102,13 @@ def forest(
     ax.hlines(middles, inside[:, 1], inside[:, 2], colours.tolist(), linewidth=1.4)
     faces = np.where([row.filled for row in rows], colours, WHITE)
     ax.scatter(
-        np.where(inside == values, values, np.nan)[:, 0], middles, 26, faces, marker="s", edgecolors=colours, zorder=3
+        np.where(inside == values, values, np.nan)[:, 0],
+        middles,
+        26,
+        faces,
+        marker="s",
+        edgecolors=colours.tolist(),
+        zorder=3,
     )
     for beyond, limit, arrow in (
         (values[:, 1] < limits[0], limits[0], "<"),
@@ -134,8 +141,8 @@ def heat_map(
     middles = _label(ax, title, rows, above=22)
     labels = _layout(rows)[0]
     boxes, colours = [], []
-    for (i, j), share in np.ndenumerate(shares):
-        tall = len(labels[i]) * LINE + 6
+    for i, j in product(range(len(rows)), range(len(groups))):
+        share, tall = float(shares[i, j]), len(labels[i]) * LINE + 6
         boxes.append(_box(j, middles[i] - tall / 2, 1, tall))
         colours.append(FAINT if np.isnan(share) else blend(WHITE, BLUE, share))
         text = "–" if np.isnan(share) else f"{100 * share:.0f}{'*' * int(marked[i, j])}"

@@ -132,7 +132,8 @@ def _forest(view: View) -> Iterator[Chart]:
         name, title, filled = "replication", "The signatures in both cohorts", "replicated"
     else:
         name, title, filled = "forest", "The leading signatures", "passed correction"
-    caption = f"Filled squares {filled}; open ones did not. Blue is better and orange worse. Lines are 95% intervals"
+    blue = "more benefit" if view.info.get("arms") else f"more often {view.positive}" if view.positive else "better"
+    caption = f"Filled squares {filled}; open ones did not. Blue is {blue}, orange the reverse. Lines are 95% intervals"
     caption += "." if view.validating else ", which do not allow for the search."
     caption += f" These {len(shown)} of {len(table):,} have the strongest evidence here." * (len(shown) < len(table))
     if arms := view.info.get("arms"):
@@ -217,7 +218,7 @@ def _null(view: View) -> Iterator[Chart]:
         bar = view.metrics("search").get(f"{family}_threshold") or np.nan
         title = f"{'Pairs' if paired else 'Single markers'} against chance"
         caption = f"The whole search was repeated with the {view.shuffled} shuffled."
-        caption += " Stems are the strongest real results"
+        caption += " Stems are the strongest listed results"
         caption += f", led by {view.label(own['signature'].iloc[0])}." if len(own) else "."
         caption += " A pair past the bar must also beat each of its parts." * paired
         draw = partial(

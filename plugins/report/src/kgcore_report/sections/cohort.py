@@ -107,7 +107,7 @@ def _calls(view: View) -> Iterator[Table]:
         name for name, column in view.run.patients.items() if column.dropna().map(type).isin([bool, np.bool_]).all()
     ]
     table = view.table("patients", figures=tuple(signatures[: view.params.rows]))
-    lines = [
+    lines: list[list[Cell | str]] = [
         [
             view.label(name),
             *(Cell(number(n), n) for n in ((column == 1).sum(), (column == 0).sum(), column.isna().sum())),

@@ -93,7 +93,8 @@ def _curves(view: View, plugin: str, colours: dict[int, str]) -> Iterator[Chart]
         strata = [(f"Rank {rank}{ends.get(rank, '')}", shades[rank], ranks == rank) for rank in shown]
         caption = (
             "The outcome shaped these groups, so each patient here was placed by a fit that had not seen them, "
-            "and the groups were ranked by the training patients. A rank is not a group number."
+            "and the groups were ranked by the training patients. A rank is not a group number, and "
+            "those fits may have found more or fewer groups."
         )
         yield from outcome_chart(
             view, f"{plugin}-groups", f"{plugin}: held-out patients", strata, caption, test and f"Trend: {test}"
@@ -139,8 +140,8 @@ def _classes(view: View, plugin: str, colours: dict[int, str]) -> list[Stratum]:
 
 
 def _heat_map(view: View, plugin: str, colours: dict[int, str]) -> Iterator[Chart]:
-    table = view.table("group_shares", ("plugin", "marker"), ("group", "n", "measured"))
-    if not len(table := table[table["plugin"] == plugin]):
+    table = view.table("group_shares", ("plugin", "marker"), ("group", "n", "measured")).dropna()
+    if not len(table := table[(table["plugin"] == plugin) & (table["marker"] != "")]):
         return
     markers, enriched = table["marker"].unique(), view.table("group_features", ("plugin", "marker"), ("group", "q"))
     table = table.assign(share=table["n"] / table["measured"])
@@ -181,7 +182,7 @@ def _treatment(view: View, plugin: str, table: pd.DataFrame, colours: dict[int, 
     lines = []
     for row in table.dropna(subset=TREATMENT[0]).head(2 * len(GROUPS)).itertuples():
         name, colour = _name(view, plugin, row.group, row.held_out == 1, colours)
-        ratio = [getattr(row, key) for key in TREATMENT]
+        ratio = (row.treatment_effect, row.treatment_effect_low, row.treatment_effect_high)
         lines.append(rows.Row(name, *ratio, colour or GREY, True, (interval(*ratio), p_value(row.interaction_q))))
     if lines:
         title, column = f"{plugin}: the treatment's effect in each group", sentence(view.ratio)

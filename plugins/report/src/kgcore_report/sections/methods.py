@@ -13,6 +13,7 @@ from ..wording import count, known, listing, sentence, shown
 from .biomarkers import tried
 
 TITLE = "Methods"
+EPONYMS = ("Cox", "Leiden", "Louvain", "Youden")
 
 
 @dataclass(frozen=True)
@@ -66,10 +67,8 @@ def _cohort(view: View) -> Iterator[str]:
 def _described(view: View, method: Mapping[str, Any], said: Said) -> str:
     """`name [1] (what it does; key = value)`. Settings that are empty are left out."""
     first, _, rest = method["summary"].rstrip(".").partition(" ")
-    proper = (
-        first.lower() in method["use"].split("-") or f"{first} " in method["citation"] or first[1:] != first[1:].lower()
-    )
-    summary = f"{first if proper and len(first) > 1 else first.lower()} {rest}".strip()
+    proper = first.removesuffix("'s") in EPONYMS or first[1:] != first[1:].lower()
+    summary = f"{first if proper else first.lower()} {rest}".strip()
     settings = [
         f"{key} = {_setting(view.ids.hide_value(key, value))}"
         for key, value in method["params"].items()

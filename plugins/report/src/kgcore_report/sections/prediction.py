@@ -11,7 +11,7 @@ import pandas as pd
 from ..blocks import Block, Chart, Finding
 from ..drawing import points, rows
 from ..palette import BETTER, GREY, GROUPS, WORSE
-from ..view import RATIO, SCORES, View
+from ..view import SCORES, View
 from ..wording import fixed, interval, known, listing, number, p_value
 from .outcomes import outcome_chart
 
@@ -42,12 +42,12 @@ def findings(view: View) -> Iterator[Finding]:
         if score := view.score(plugin):
             name, value, low, high = score
             good = view.metrics(plugin).get("replicated", low > 0.5)
-            verb = "predicted" if good else "did not clearly predict"
+            verb = "was better than chance" if good else "was not clearly better than chance"
             who = "this cohort" if view.validating else "held-out patients"
             detail = f"{name} {interval(value, low, high)}, where 0.5 is chance and 1 is perfect."
-            if first := [value for key in SCORES if known(value := view.metrics(plugin).get(f"discovery_{key}"))]:
+            if first := [each for key in SCORES if known(each := view.metrics(plugin).get(f"discovery_{key}"))]:
                 detail += f" In the first cohort it was {fixed(first[0])}."
-            yield Finding("yes" if good else "no", f"{plugin} {verb} the outcome of {who}.", detail)
+            yield Finding("yes" if good else "no", f"{plugin} {verb} at predicting the outcome in {who}.", detail)
         own = controls[controls["plugin"] == plugin]
         if len(own := own[own["kind"] == own["kind"].max()]):  # predictions, where it has both
             yield _against_controls(view, plugin, own)
@@ -83,7 +83,7 @@ def blocks(view: View) -> Iterator[Block]:
             strata = [("High risk", WORSE, high == 1), ("Low risk", BETTER, high == 0)]
             caption = f"Each patient was scored by {source}, with that model's own cut-off."
             found, title = view.metrics(plugin), f"{plugin}: outcome by predicted risk"
-            ratio = interval(*(found.get(f"risk_{key}") for key in RATIO))
+            ratio = interval(found.get("risk_effect"), found.get("risk_effect_low"), found.get("risk_effect_high"))
             test = f"{'Hazard ratio' if view.validating else 'On forward folds: hazard ratio'} {ratio}"
             test = f"{test}, p = {p_value(found.get('risk_p'))}" * known(found.get("risk_effect"))
             yield from outcome_chart(view, f"{plugin}-risk", title, strata, caption, test)
@@ -93,7 +93,7 @@ def _scores(view: View) -> Iterator[Chart]:
     lines, scale = [], ""
     for plugin, chain in view.info["plugins"].items():
         if score := view.score(plugin):
-            scale, *value = score
+            scale, value = score[0], score[1:]
             main = chain.get("control_of")
             label, colour = (f"Control: {_short(main, plugin)}", GREY) if main else (plugin, BETTER)
             lines.append(rows.Row(label, *value, colour, True, (interval(*value, 3),), not main))
@@ -150,13 +150,11 @@ def _roc(view: View, colours: dict[str, str]) -> Iterator[Chart]:
 def _calibration(view: View, colours: dict[str, str]) -> Iterator[Chart]:
     table = view.table("calibration", ("plugin",), ("predicted", "observed", "low", "high", "horizon"))
     table = table.dropna(subset=["predicted", "observed"])
-    series = [
-        points.Points(
-            plugin, colour, *own[["predicted", "observed"]].to_numpy().T, bounds=own[["low", "high"]].to_numpy().T
-        )
-        for plugin, colour in colours.items()
-        if len(own := table[table["plugin"] == plugin].head(20))
-    ]
+    series = []
+    for plugin, colour in colours.items():
+        if len(own := table[table["plugin"] == plugin].head(20)):
+            values = own[["predicted", "observed", "low", "high"]].to_numpy().T
+            series.append(points.Points(plugin, colour, values[0], values[1], bounds=values[2:]))
     if series:
         by = f" by time {number(time)}" if known(time := table["horizon"].iloc[0]) else ""
         what = "share positive" if view.positive else f"risk{by}"

@@ -57,7 +57,8 @@ def blocks(view: View) -> Iterator[Block]:
                 view, f"{plugin}-scores", f"{plugin}: the largest node scores", scores["node"], scores["score"], caption
             )
         table = view.table(f"{plugin}.importance", ("feature",), ("importance",)).dropna().query("importance != 0")
-        if len(table := table.sort_values("importance", key=abs, ascending=False, kind="stable")):
+        table = table.sort_values("importance", key=abs, ascending=False, kind="stable")
+        if len(table) and list(scores.get("node", ()))[:DRAWN] != table["feature"].tolist()[:DRAWN]:
             title, caption = f"{plugin}: most important features", "What the model leans on, which need not be a cause."
             yield _bars(view, f"{plugin}-importance", title, table["feature"], table["importance"], caption)
     for plugin, scores in scored.items():

@@ -20,7 +20,7 @@ def findings(view: View) -> Iterator[Finding]:
 
 
 def blocks(view: View) -> Iterator[Block]:
-    lines = []
+    lines: list[list[Cell | str]] = []
     for name, run in view.run.subgroups.items():
         own, folder = View(run, view.params), view.info.get("subgroups", {}).get(name, "")
         counts = (run.info["patients"]["analysed"], run.info["patients"]["events"], own.biomarkers["significant"].sum())

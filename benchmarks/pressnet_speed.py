@@ -1,6 +1,7 @@
 """Louvain, Leiden and PageRank against networkx and the fastest peers, on a graph of the size of PRESSnet's largest.
 
-Needs `pip install igraph scikit-network graspologic-native rustworkx`. Times are CPU seconds on one thread.
+Needs `pip install igraph scikit-network graspologic-native rustworkx`. Times are CPU seconds on one thread, and
+igraph works out every method's modularity.
 """
 
 import time
@@ -23,7 +24,6 @@ from kgcore import Floats, Graph, Ints, Step, Task
 from kgcore.engine.chain import Fitter
 from kgcore.engine.setup import Setup
 from kgcore.testing import simulate
-from kgcore_community.modularity import Level, renumber
 from kgcore_pagerank.walk import personalised
 
 SEEDS = 3
@@ -91,11 +91,11 @@ def communities() -> None:
     for method in COMMUNITIES.values():  # imports and compilation
         method(simulate(100, 100, 0), 0)
     for genes, task in (("correlated", cohort(5)), ("independent", cohort(0))):
-        level, first = Level.of(build(task).adjacency), None
+        judge, first = igraph.Graph(edges(build(task))), None
         for name, method in COMMUNITIES.items():
             runs = [timed(partial(method, task, seed)) for seed in range(SEEDS)]
             seconds = np.mean([each for each, _ in runs])
-            quality = np.mean([level.modularity(renumber(np.asarray(label))) for _, label in runs])
+            quality = np.mean([judge.modularity(np.asarray(label).tolist()) for _, label in runs])
             first = first or (seconds, quality)
             cells = f"{seconds:.3f} | {first[0] / seconds:.1f} | {quality:.4f} | {quality / first[1]:.1%}"
             print(f"| {genes} | {name} | {cells} |")

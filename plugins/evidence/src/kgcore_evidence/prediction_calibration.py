@@ -46,8 +46,8 @@ def calibration(held: HeldOut, predicted: Floats, horizon: float | None) -> pd.D
     for inside in (bins == each for each in np.unique(bins)):
         outcome = held.outcome.take(inside)
         observed, size = outcome.event.mean(), float(inside.sum())
-        if isinstance(outcome, Survival):
-            survival, followed = kaplan_meier(outcome).at(horizon), (outcome.time > horizon).sum()
+        if isinstance(outcome, Survival) and horizon is not None:
+            survival, followed = float(kaplan_meier(outcome).at(horizon)), int((outcome.time > horizon).sum())
             observed = 1 - survival if survival == 0 or outcome.time.max() >= horizon else np.nan
             size = max(followed, 1) / survival if survival else size  # Peto's effective sample size
         low, high = wilson(np.array(observed), np.array(Z**2 / size))

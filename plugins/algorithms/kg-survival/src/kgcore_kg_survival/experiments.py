@@ -1,6 +1,6 @@
 """The paper's experiments on held-out patients: the gene signature, mutation rates by risk, and the reduced panel."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -8,7 +8,7 @@ import pandas as pd
 from pydantic import Field
 from scipy.special import stdtrit
 
-from kgcore import Chain, Evidence, Floats, Ints, Refit, Settings, Signature, Study, Task
+from kgcore import Chain, Evidence, Floats, Ints, Refit, Settings, Signature, Study, Survival, Task
 from kgcore.stats import concordance, design, effects
 
 from .gene_panel import mutation_columns
@@ -39,7 +39,7 @@ def run(study: Study, params: Params) -> Evidence | None:
         folds = [(np.arange(len(study.task)), signatures)]
     tested = _test(study, [(rows, chosen[0]) for rows, chosen in folds if chosen and rows is not None])
     named = {"signature": signatures[0].name} if signatures else {}
-    return Evidence({NAME: {**named, **tested}}, tables=tables, signatures=signatures)
+    return Evidence({NAME: {**named, **tested}}, tables=tables, signatures=signatures, notes=_note(study.task, tested))
 
 
 validate = run
@@ -64,6 +64,17 @@ def _test(study: Study, folds: Sequence[tuple[Ints, Signature]]) -> dict[str, fl
     return {f"signature_{key}": test[key] for key in ("n", "n_other", "effect", "effect_low", "effect_high", "p")}
 
 
+def _note(task: Task, tested: Mapping[str, float]) -> tuple[str, ...]:
+    effect, low, high, p = (
+        tested.get(f"signature_{key}", np.nan) for key in ("effect", "effect_low", "effect_high", "p")
+    )
+    ratio = "hazard ratio" if isinstance(task.outcome, Survival) else "odds ratio"
+    if np.isnan(effect + p):
+        return (f"{NAME}: too few held-out patients carry the gene signature, or lack it, to test it.",)
+    found = f"{ratio} {effect:.2f} ({low:.2f} to {high:.2f}), p = {p:.2g}"
+    return (f"{NAME}: carriers of the gene signature against the rest, among held-out patients: {found}.",)
+
+
 def _mutation_rates(study: Study) -> Iterator[pd.DataFrame]:
     """Among the measured patients of each held-out risk group. No test: the groups are made from these mutations."""
     task, genes = study.task, mutation_columns(study.task)
@@ -71,7 +82,8 @@ def _mutation_rates(study: Study) -> Iterator[pd.DataFrame]:
     for name in (NAME, f"{NAME}.raw"):
         high = np.zeros(len(task), bool)
         for fold in study.folds(name):
-            high[fold.draw.test] = _predictions(fold) > (fold.placed and fold.placed.cutoff)
+            assert fold.placed is not None and fold.placed.cutoff is not None
+            high[fold.draw.test] = _predictions(fold) > fold.placed.cutoff
         rates = {"share_high": mutated[high].mean(), "share_low": mutated[~high].mean()}
         table = pd.DataFrame({"plugin": name, "gene": pd.Series(genes), **rates})
         table = table.assign(difference=table["share_high"] - table["share_low"])

@@ -34,10 +34,10 @@ def run(graph: Graph, task: Task, params: Params, context: Context) -> Result:
 def fit(data: Training, params: Params) -> Fitted:
     data = replace(data, x=data.x.clip(-CLIP, CLIP)).at_most(MOST_SAMPLES)
     dense, spread = ridge.fit(data)
-    sparse = elastic_net.fit(data, elastic_net.NetParams(), np.sqrt(spread.max() / spread))
-    trees = forest.fit(data, forest.Params(trees=params.trees), spread)
+    sparse = elastic_net.fit(data, elastic_net.NetParams.model_construct(), np.sqrt(spread.max() / spread))
+    trees = forest.fit(data, forest.Params.model_construct(trees=params.trees), spread)
     members = {"ridge": dense, "elastic_net": sparse, "forest": trees}
-    held_out = np.column_stack([member.held_out for member in members.values()])
+    held_out = np.column_stack([np.asarray(member.held_out) for member in members.values()])
     share, shift = blend(data.likelihood, held_out, WEIGHT, DOUBT)
     weights = share / share.sum()
     state = {

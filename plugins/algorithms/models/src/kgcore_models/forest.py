@@ -52,7 +52,8 @@ def fit(data: Training, params: Params, chance: Floats | None = None) -> Fitted:
     chance = np.ones(features) if chance is None else chance
     pool = np.repeat(np.arange(features), usable * (chance / chance.min()).round().astype(int))
     listed = (carriers.indptr.astype(np.int64), carriers.indices.astype(np.uint32))
-    grown, importance, out_of_bag, times_out = [], np.zeros(features), np.zeros((samples, 2)), np.zeros(samples)
+    grown: list[tuple[Ints, Floats]] = []
+    importance, out_of_bag, times_out = np.zeros(features), np.zeros((samples, 2)), np.zeros(samples)
     for _ in range(params.trees):
         in_bag = (rng.permutation(patient.max() + 1) < np.ceil(share * (patient.max() + 1)))[patient]
         rows = np.flatnonzero(in_bag).astype(np.uint32)

@@ -42,9 +42,7 @@ def run(graph: Graph, task: Task, params: Params, context: Context) -> Result:
     adjacency = _among_patients(graph, task)
     smooth = normalised(adjacency)
     for _ in range(params.layers):
-        around = smooth @ vectors
-        weights = fit_layer(vectors, around, params.noise, params.penalty)
-        vectors = around @ weights[:-1] + weights[-1]
+        vectors = _rebuilt(vectors, smooth @ vectors, params)
     axes = np.linalg.eigh(vectors.T @ vectors)[1][:, ::-1][:, : params.dimensions]
     vectors = vectors @ (axes * np.where(axes.sum(axis=0) < 0, -1, 1))
     density = adjacency.nnz / max(len(task) * (len(task) - 1), 1)
@@ -72,12 +70,19 @@ def normalised(adjacency: sparse.csr_array) -> sparse.csr_array:
 
 def fit_layer(target: Floats, around: Floats, noise: float, penalty: float) -> Floats:
     """W that minimises E‖target − [dropout(around), 1] W‖² + penalty ‖W‖². Its last row, the bias, is unpenalised."""
-    hidden = np.column_stack([around, np.ones(len(around))])
+    sums = around.sum(axis=0)
     kept = np.append(np.full(around.shape[1], 1 - noise), 1)
-    scatter = hidden.T @ hidden
+    scatter = np.block([[around.T @ around, sums[:, None]], [sums, len(around)]])
     expected = scatter * np.outer(kept, kept)
     np.fill_diagonal(expected, kept * scatter.diagonal() + np.append(np.full(around.shape[1], penalty), 0))
-    return np.linalg.solve(expected, kept[:, None] * (hidden.T @ target))
+    return np.linalg.solve(expected, kept[:, None] * np.vstack([around.T @ target, target.sum(axis=0)]))
+
+
+def _rebuilt(target: Floats, around: Floats, params: Params) -> Floats:
+    weights = fit_layer(target, around, params.noise, params.penalty)
+    output = around @ weights[:-1]
+    output += weights[-1]
+    return output
 
 
 def _among_patients(graph: Graph, task: Task) -> sparse.csr_array:

@@ -49,7 +49,7 @@ def test_nothing_that_gives_the_outcome_away_is_a_feature(load, clinical, surviv
     }
     cohort = load(clinical.assign(**leaks), outcome=survival)
     assert cohort.task.names.tolist() == ["age", "albumin", "sex"]
-    assert reasons(cohort).keys() == {*leaks, "months", "died"}
+    assert reasons(cohort).keys() == {*leaks, "patient_id", "months", "died"}
     named = load({"frame": clinical.assign(**leaks), "include": ["flag", "PFS_MONTHS", "died"]}, outcome=survival)
     assert named.task.names.tolist() == ["PFS_MONTHS", "age", "albumin", "flag", "sex"]
 
@@ -87,7 +87,7 @@ def test_screening_leaves_noise_and_strong_markers_alone(load, size):
     noise[rng.random(noise.shape) < 0.1] = np.nan
     frame = pd.DataFrame(noise).add_prefix("x_").assign(id=range(size), died=rng.random(size) < 0.7)
     frame["months"] = rng.exponential(np.exp(-np.nan_to_num(noise[:, 0]) - 1.5 * (noise[:, -1] == 1)))
-    assert reasons(load(frame, outcome={"time": "months", "event": "died"})).keys() == {"months", "died"}
+    assert reasons(load(frame, outcome={"time": "months", "event": "died"})).keys() == {"id", "months", "died"}
 
 
 def test_columns_exclude_rename_and_suffix(load, clinical, survival):
@@ -105,8 +105,9 @@ def test_a_wide_table_holds_several_modalities(load, clinical, survival):
     genes = ["tp53", "kras", "egfr", *(f"abc{i}" for i in range(60))]
     wide = pd.DataFrame(np.random.default_rng(0).normal(size=(60, 63)), columns=genes)
     frame = pd.concat([clinical, wide], axis=1).assign(mll2_mut=["0", "R175H", None] * 20, n_mut=[0, 3, 7, 1] * 15)
-    task = load(frame, outcome=survival).task
+    task = load(frame.assign(wk2=clinical.months * 4.35, Chemo=[0, 1] * 30), outcome=survival).task
+    assert "wk2" not in task.names
     about = {column.name: (column.modality, column.gene) for column in task.columns}
     assert about["tp53"] == ("expression", "TP53") and about["KMT2D_mut"] == ("mutation", "KMT2D")
-    assert about["albumin"] == about["n_mut"] == ("clinical", None)
+    assert about["albumin"] == about["Chemo"] == about["n_mut"] == ("clinical", None)
     np.testing.assert_array_equal(task.matrix(["KMT2D_mut"])[:3, 0], [0, 1, np.nan])

@@ -1,10 +1,13 @@
 import gzip
 import re
+from types import SimpleNamespace
 
 import pandas as pd
 import pytest
 
-from kgcore import InputError
+from kgcore import InputError, Spec, register
+from kgcore.plugins.registry import registry
+from kgcore.reading import Table
 from kgcore_readers import files
 
 SAVED = {
@@ -111,3 +114,16 @@ def test_limits(load, write, clinical, monkeypatch):
     monkeypatch.setattr(files, "MOST_ROWS", 50)
     with pytest.raises(InputError, match="61 rows"):
         load(write("long.csv", clinical))
+
+
+def test_a_reader_from_another_package(load, clinical, survival, tmp_path, monkeypatch):
+    def run(source, params):
+        frame = pd.read_stata(source.path)
+        frame.index = source.ids(frame.pop(source.settings.id))
+        return [Table(source.name, frame)]
+
+    monkeypatch.setattr(registry(), "plugins", list(registry().plugins))
+    reader = SimpleNamespace(accepts=lambda source: source.settings.path.endswith(".dta"), run=run)
+    register(Spec("stata", "Stata files", reader, gives=("tables",)), "reader")
+    clinical.astype({"sex": "category"}).to_stata(tmp_path / "c.dta", write_index=False)
+    same(load({"path": "c.dta", "id": "patient_id"}, outcome=survival), load(clinical, outcome=survival))

@@ -42,6 +42,8 @@ def test_id_pattern_and_the_patient_flow(load, clinical, survival):
 def test_filters_and_subgroups(load, clinical):
     cohort = load(clinical, cohort={"drop": {"SEX": "male"}, "split_by": "died"})
     assert cohort.split.tolist() == clinical.died[clinical.sex == "Female"].astype(str).tolist()
+    by_id = load(clinical, cohort={"drop": {"patient_id": ["P00", "P01", "P77"]}})
+    assert by_id.excluded == {"patient_id is listed in `drop`": 2} and "P77" not in str(by_id.notes)
     with pytest.raises(InputError, match="never holds Woman"):
         load(clinical, cohort={"keep": {"sex": ["Woman"]}})
 

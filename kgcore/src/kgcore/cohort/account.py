@@ -16,8 +16,8 @@ from ..engine.runner import check_size, too_small
 from ..engine.setup import Setup
 from ..engine.thresholds import check_thresholds, fit_markers
 from ..errors import InputError
+from ..reading.cells import listed
 from .cohort import Cohort
-from .features import listed
 from .load import load_cohort
 
 SHOWN = 60

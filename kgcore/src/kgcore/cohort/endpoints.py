@@ -1,4 +1,7 @@
-"""The outcome and the trial arms, from their columns. What could be read two ways is refused."""
+"""The outcome and the trial arms, from their columns. What could be read two ways is refused.
+
+Classes are read from the `kept` rows alone, so that a filter can remove a third one.
+"""
 
 from __future__ import annotations
 
@@ -8,7 +11,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from ..contracts.arrays import Floats
+from ..contracts.arrays import Bools, Floats
 from ..errors import InputError
 from ..reading import as_numbers, as_text, is_text, matching, words
 from ..reading.cells import UNKNOWN, key, spelt, tally
@@ -26,7 +29,7 @@ UNRATED = rf"{UNKNOWN.pattern}|ne|not evaluable"
 CENSORING_NAME = re.compile(r"\b(\w*cnsr|cens|censor\w*|sor|alive|living|survived)\b|^(overall )?survival$")
 
 
-def spelt_like(cells: pd.Series, pattern: str) -> np.ndarray:
+def spelt_like(cells: pd.Series, pattern: str) -> Bools:
     codes, distinct = pd.factorize(cells)
     return np.array([*(re.fullmatch(pattern, key(each)) is not None for each in distinct), False])[codes]
 
@@ -34,7 +37,7 @@ def spelt_like(cells: pd.Series, pattern: str) -> np.ndarray:
 def _two_classes(where: str, cells: pd.Series, ones: Sequence[Value], zeros: Sequence[Value], strict: bool) -> Floats:
     """1, 0, or NaN for neither. A side that the config leaves out is the rest, but for words such as `Unknown`."""
     for side in (ones, zeros):
-        if strict and side and not matching(cells, side).any():
+        if strict and side and cells.notna().any() and not matching(cells, side).any():
             raise InputError(f"{where} never holds {' or '.join(map(spelt, side))}. It holds {tally(cells)}.")
     one, zero = matching(cells, ones), matching(cells, zeros)
     if (one & zero).any():
@@ -49,8 +52,8 @@ def _plain(cells: pd.Series, one: str, zero: str) -> Floats | None:
     return np.where(ones, 1.0, np.where(zeros, 0.0, np.nan)) if (ones | zeros | cells.isna()).all() else None
 
 
-def events(sheet: Sheet, outcome: OutcomeSettings, strict: bool) -> tuple[Floats, tuple[str, str]]:
-    cells = sheet.find(outcome.event or "", "[outcome] event")
+def events(sheet: Sheet, kept: Bools, outcome: OutcomeSettings, strict: bool) -> tuple[Floats, tuple[str, str]]:
+    cells = sheet.find(outcome.event or "", "[outcome] event").where(kept)
     if outcome.event_values or outcome.censored_values:
         found = _two_classes(sheet.where(cells), cells, outcome.event_values, outcome.censored_values, strict)
     else:
@@ -74,15 +77,15 @@ def _plain_events(sheet: Sheet, cells: pd.Series) -> Floats:
                 f"{where} looks like a censoring flag ({tally(cells)}).\n"
                 "Say which value means the event: [outcome] event_values = [0]"
             )
-        for name, other in sheet.clinical.loc[:, is_text(sheet.clinical)].items():
+        for name, other in ((name, sheet.clinical[name]) for name in sheet.clinical.columns[is_text(sheet.clinical)]):
             status = _plain(other, DEAD, ALIVE) if other.head(50).nunique() < 6 else None
             if status is not None and (status + found == 1).sum() > max(10, 0.9 * np.isfinite(status + found).sum()):
                 raise InputError(f"{where} is 1 for the patients whom {name} calls alive. {advice}")
     return found
 
 
-def labels(sheet: Sheet, outcome: OutcomeSettings, strict: bool) -> tuple[Floats, tuple[str, str]]:
-    cells = sheet.find(outcome.label or "", "[outcome] label")
+def labels(sheet: Sheet, kept: Bools, outcome: OutcomeSettings, strict: bool) -> tuple[Floats, tuple[str, str]]:
+    cells = sheet.find(outcome.label or "", "[outcome] label").where(kept)
     where = sheet.where(cells)
     if outcome.positive or outcome.negative:
         found = _two_classes(where, cells, outcome.positive, outcome.negative, strict)
@@ -93,8 +96,8 @@ def labels(sheet: Sheet, outcome: OutcomeSettings, strict: bool) -> tuple[Floats
     return found, _names(cells, found, ("negative", "positive"))
 
 
-def arms(sheet: Sheet, outcome: OutcomeSettings) -> tuple[Floats, tuple[str, str]]:
-    cells = sheet.find(outcome.treatment or "", "[outcome] treatment")
+def arms(sheet: Sheet, kept: Bools, outcome: OutcomeSettings) -> tuple[Floats, tuple[str, str]]:
+    cells = sheet.find(outcome.treatment or "", "[outcome] treatment").where(kept)
     where = sheet.where(cells)
     control: Sequence[Value] = outcome.control or cells[spelt_like(cells, CONTROL)].unique().tolist()
     if not control and not outcome.treated:

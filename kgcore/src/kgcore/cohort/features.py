@@ -10,7 +10,7 @@ import pandas as pd
 from ..contracts.arrays import Floats
 from ..contracts.task import Column
 from ..reading import as_numbers, as_text, fold, is_text, looks_numeric
-from ..reading.cells import UNKNOWN, key, spelt
+from ..reading.cells import UNKNOWN, key, listed, spelt
 from .merge import Sheet
 
 YES_NO = {"yes": "1", "y": "1", "positive": "1", "no": "0", "n": "0", "negative": "0"}
@@ -33,8 +33,7 @@ def coded(name: str, cells: pd.Series) -> tuple[Column, Floats]:
 def numbers_of(frame: pd.DataFrame, notes: list[str]) -> Floats:
     """The columns as one block of numbers, with a note of the cells that were not plain ones."""
     text = is_text(frame)
-    values = np.empty(frame.shape)
-    values[:, ~text] = frame.loc[:, ~text].to_numpy(float)
+    values = np.array(frame.assign(**dict.fromkeys(frame.columns[text], np.nan)) if text.any() else frame, float)
     odd = []
     for j in np.flatnonzero(text):
         cells = frame.iloc[:, j]
@@ -51,16 +50,12 @@ def numbers_of(frame: pd.DataFrame, notes: list[str]) -> Floats:
     return values
 
 
-def listed(names: Sequence[str], most: int = 5) -> str:
-    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")
-
-
 def typed(frame: pd.DataFrame, codes: set[str], cut: set[str], notes: list[str]) -> tuple[list[Column], Floats]:
     """Type each column. Those in `codes` are categories, and those in `cut` numbers, whatever they look like."""
     text = frame.columns[is_text(frame)]
     categorical = {name for name in text if not looks_numeric(frame[name])} | codes.intersection(frame.columns)
     names = [name for name in frame.columns if name not in categorical]
-    values = numbers_of(frame[names], notes)
+    values = numbers_of(frame[names] if categorical else frame, notes)
     low, high = np.fmin.reduce(values, initial=np.inf), np.fmax.reduce(values, initial=-np.inf)
     two_valued = ((values == low) | (values == high) | np.isnan(values)).all(axis=0) & (low < high)
     columns = [Column(name) for name in names]
@@ -86,7 +81,7 @@ def like_run(sheet: Sheet, columns: Sequence[Column], notes: list[str]) -> Float
     numeric = np.array([column.kind == "numeric" for column in columns], bool) & (found >= 0) & (found < count)
     values[:, numeric] = numbers_of(sheet.clinical.iloc[:, found[numeric]], notes)
     unseen, rescaled = [], set()
-    for j in np.flatnonzero((found >= 0) & ~numeric):
+    for j in np.flatnonzero((found >= 0) & ~numeric).tolist():
         column = columns[j]
         given = sheet.columns[found[j] - count] if found[j] >= count else None
         if given is not None and (given.kind, given.levels) == (column.kind, column.levels):

@@ -11,10 +11,10 @@ import numpy as np
 import pandas as pd
 
 from ..config import Config
-from ..contracts.arrays import Bools, Floats, Ints, Strings
+from ..contracts.arrays import Bools, Ints, Strings
 from ..contracts.outcome import Label, Survival
 from ..errors import InputError
-from ..reading import as_numbers, looks_numeric, matching
+from ..reading import as_numbers, looks_numeric, matching, suspicion
 from ..reading.cells import spelt, tally
 from . import endpoints
 from .features import known_text
@@ -56,6 +56,8 @@ def apply_filters(sheet: Sheet, settings: CohortSettings, flow: Flow, strict: bo
                 absent = [spelt(value) for value in wanted if strict and not matching(cells, [value]).any()]
                 if absent and len(absent) == len(wanted):
                     raise InputError(f"{sheet.where(cells)} never holds {shown} ([cohort] {option}): {tally(cells)}.")
+                if sheet.about.at[cells.name, "reason"] == "an id" or suspicion(str(cells.name)) == "an id":
+                    shown, absent = f"listed in `{option}`", [f"{len(absent)} of the listed ids"] * bool(absent)
                 notes += [f"[cohort] {option}: {cells.name} never holds {value}." for value in absent]
             found = matching(cells, wanted)
             flow.exclude(~found if option == "keep" else found, f"{cells.name} is {'not ' * (option == 'keep')}{shown}")
@@ -96,7 +98,7 @@ def design(sheet: Sheet, config: Config, flow: Flow, strict: bool, notes: list[s
     if settings is not None:
         fields["outcome"] = (_label if settings.label else _survival)(sheet, settings, flow, strict, notes)
         if settings.treatment:
-            arm, fields["arms"] = _on_kept(endpoints.arms, sheet, flow, settings)
+            arm, fields["arms"] = endpoints.arms(sheet, flow.kept, settings)
             flow.exclude(np.isnan(arm), f"in neither arm of {settings.treatment}")
             fields["treatment"] = arm == 1
         strata += crossed(sheet, settings.strata, "[outcome] strata", flow)
@@ -117,24 +119,15 @@ def design(sheet: Sheet, config: Config, flow: Flow, strict: bool, notes: list[s
     return {**fields, "strata": joined_levels(strata)}
 
 
-def _on_kept(read: Any, sheet: Sheet, flow: Flow, *arguments: Any) -> tuple[Floats, tuple[str, str]]:
-    """Read two classes from the rows that are still in, so that a filter can remove a third."""
-    found = np.full(len(flow.kept), np.nan)
-    if not flow.kept.any():
-        return found, ("", "")
-    found[flow.kept], names = read(sheet.take(flow.kept), *arguments)
-    return found, names
-
-
 def _label(sheet: Sheet, settings: OutcomeSettings, flow: Flow, strict: bool, notes: list[str]) -> Label:
-    label, names = _on_kept(endpoints.labels, sheet, flow, settings, strict)
+    label, names = endpoints.labels(sheet, flow.kept, settings, strict)
     flow.exclude(np.isnan(label), f"{settings.label} is missing or in neither class")
     return Label(label == 1, names)
 
 
 def _survival(sheet: Sheet, settings: OutcomeSettings, flow: Flow, strict: bool, notes: list[str]) -> Survival:
     time = endpoints.times(sheet, settings.time or [], "time", settings.date_format)
-    event, (censored, _) = _on_kept(endpoints.events, sheet, flow, settings, strict)
+    event, (censored, _) = endpoints.events(sheet, flow.kept, settings, strict)
     if settings.event_values and not settings.censored_values and "/" in censored:
         notes.append(f"{settings.event}: {censored:.200} all count as censored.")
     endpoints.check_times(settings, time, event)

@@ -23,7 +23,7 @@ FAIR_SHARE = 0.5
 @dataclass(frozen=True, eq=False)
 class Joined:
     rows: pd.DataFrame
-    """The `sample` and `patient` of each row of the leading table, and whether its id was `repeated` there."""
+    """Each leading row's `id` as written, whether that was `repeated`, and its `sample` and `patient`."""
     entries: list[Entry]
     """Every table, with those rows."""
     leader: Table
@@ -44,18 +44,15 @@ def join(entries: Sequence[Entry], config: Config, applying: bool) -> Joined:
 
     leading = max(entries, key=leads)
     rows, first = _leading(leading[1], config)
-    own = pd.Series(first.clinical.index)
-    keys = {first.id_name or "the samples": own, "the patients": rows["patient"]}
+    keys = {first.id_name or "the samples": rows["id"], "the patients": rows["patient"]}
     joined, matched = [], {}
     for entry in sorted(entries, key=lambda entry: (entry is not leading, entry[1].clinical.shape[1] == 0)):
-        data, table = entry
-        if entry is leading:
-            position, table = np.arange(len(rows)), replace(first, clinical=first.clinical.reset_index(drop=True))
-        else:
-            table = _unique(table)
+        data, table = entry[0], first if entry is leading else _unique(entry[1])
+        position: Ints = np.arange(len(rows))
+        if entry is not leading:
             position = _positions(data, table, keys, first.name, applying)
             matched[id(entry[1])] = np.append(table.clinical.index, np.nan)[position]
-            table = _take(table, position)
+        table = _take(table, position)
         on = table.clinical.columns.map(fold).isin([fold(each.on or "") for each in config.data])
         keys |= {
             name: table.clinical[name]
@@ -65,7 +62,7 @@ def join(entries: Sequence[Entry], config: Config, applying: bool) -> Joined:
         joined.append((data, table, position >= 0))
     tables = [table for _, table, _ in joined]
     tested = [(data, _tested(data, table, found, tables)) for data, table, found in joined]
-    return Joined(rows, tested, leading[1], matched, int(own.isna().sum()))
+    return Joined(rows, tested, leading[1], matched, int(rows["id"].isna().sum()))
 
 
 def _patient_column(table: Table, config: Config) -> str | None:
@@ -82,8 +79,14 @@ def _leading(table: Table, config: Config) -> tuple[pd.DataFrame, Table]:
         patients = as_text(table.clinical[column]).reset_index(drop=True)
     elif (wanted := config.cohort.patient) and table.patients is None:
         find_column(wanted, [table.id_name, *table.clinical], f"{table.name}, [cohort] patient")
-    patients = part_of(patients.fillna(ids), config.cohort.patient_pattern, f"{table.name}: patient_pattern")
-    rows = pd.DataFrame({"sample": ids.fillna(patients), "patient": patients}).dropna()
+    patients = part_of(
+        patients.where(patients.notna(), ids), config.cohort.patient_pattern, f"{table.name}: patient_pattern"
+    )
+    rows = pd.DataFrame({"id": ids, "sample": ids.where(ids.notna(), patients), "patient": patients}).dropna(
+        subset="sample"
+    )
+    if rows.empty:
+        raise InputError(f"{table.name}: no row has an id. Check which column is its `id`.")
     rows["repeated"] = False
     if rows["sample"].duplicated().any():
         rows["content"] = _content(table)[rows.index]
@@ -91,10 +94,7 @@ def _leading(table: Table, config: Config) -> tuple[pd.DataFrame, Table]:
         rows["repeated"] = rows["sample"].duplicated(keep=False) & ids.notna()[rows.index]
         copy = rows.groupby("sample").cumcount() + 1
         rows["sample"] = rows["sample"].where(copy == 1, rows["sample"] + "~" + copy.astype(str))
-    kept = rows.index.to_numpy()
-    taken = _take(table, kept)
-    taken.clinical.index = pd.Index(ids.to_numpy()[kept], dtype=object)
-    return rows.reset_index(drop=True), taken
+    return rows.reset_index(drop=True), _take(table, rows.index.to_numpy())
 
 
 def _content(table: Table) -> Ints:
@@ -124,10 +124,19 @@ def _unique(table: Table) -> Table:
 def _take(table: Table, position: Ints) -> Table:
     """The rows at these positions; -1 gives a blank row."""
 
-    def rows(cells: pd.DataFrame | pd.Series) -> pd.DataFrame | pd.Series:
-        return cells.reset_index(drop=True).reindex(position).reset_index(drop=True)
+    unmoved = np.array_equal(position, np.arange(len(table.clinical)))
 
-    values = None if table.values is None else pd.api.extensions.take(table.values, position, allow_fill=True)
+    def rows(cells: pd.DataFrame | pd.Series) -> pd.DataFrame | pd.Series:
+        cells = cells.copy(deep=False)
+        cells.index = pd.RangeIndex(len(cells))
+        if not unmoved:
+            cells = cells.reindex(position)
+            cells.index = pd.RangeIndex(len(cells))
+        return cells
+
+    values = table.values
+    if values is not None and not unmoved:
+        values = pd.api.extensions.take(values, position, allow_fill=True)
     panel = None if table.panel is None else rows(table.panel)
     return replace(table, clinical=rows(table.clinical), values=values, panel=panel, patients=None)
 
@@ -175,7 +184,9 @@ def _by_patient(data: Data, table: Table, patients: pd.Series, leader: str, appl
 
 def _tested(data: Data, table: Table, found: Bools, tables: Sequence[Table]) -> Table:
     """Apply the entry's `tested` and `panel`, which name clinical columns of the other tables."""
-    if table.values is None or not (table.calls_only or any(c.modality in ("mutation", "cna") for c in table.columns)):
+    if (values := table.values) is None or not (
+        table.calls_only or any(c.modality in ("mutation", "cna") for c in table.columns)
+    ):
         return table
     owners = {name: each for each in tables[::-1] for name in each.clinical}
 
@@ -192,4 +203,4 @@ def _tested(data: Data, table: Table, found: Bools, tables: Sequence[Table]) -> 
         tested &= matching(clinical(name, "tested"), wanted)
     if found.any() and not tested.any():
         raise InputError(f"{table.name}: `tested` matches nobody, although the file lists mutations. Check its values.")
-    return replace(table, values=np.where(tested[:, None], np.where(found[:, None], table.values, 0.0), np.nan))
+    return replace(table, values=np.where(tested[:, None], np.where(found[:, None], values, 0.0), np.nan))

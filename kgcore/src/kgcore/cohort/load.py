@@ -96,6 +96,14 @@ def _label_varies(outcome: Outcome | None, flow: Flow) -> bool:
     return flow.count(flow.kept & outcome.event) + flow.count(flow.kept & ~outcome.event) > flow.count(flow.kept)
 
 
+def _copies(sheet: Sheet, outcome: Outcome, left_out: dict[str, str]) -> list[str]:
+    """In the outcome's own file, genes were told from clinical columns by their names alone, which can be wrong."""
+    source = sheet.about["source"].to_dict()
+    files = {source[name] for name, reason in left_out.items() if reason == "the outcome"}
+    beside = np.flatnonzero([source[column.name] in files and column.kind == "numeric" for column in sheet.columns])
+    return [sheet.columns[j].name for j in beside[screen.copies(sheet.values[:, beside], outcome)]]
+
+
 def _features(
     sheet: Sheet,
     config: Config,
@@ -111,16 +119,19 @@ def _features(
         if role not in ("an id", "names the gene panel") or name in about.index:
             left_out[find_column(name, sheet.names, role)] = role
     named = set(about.index[about[NAMED]])
-    frame = sheet.clinical.loc[:, ~sheet.clinical.columns.isin(list(left_out))]
-    left_out |= {name: reason for name, reason in screen.by_name_and_cells(frame).items() if name not in named}
-    frame = frame.loc[:, ~frame.columns.isin(list(left_out))]
+    for name, reason in screen.by_name_and_cells(sheet.clinical).items():
+        if name not in named:
+            left_out.setdefault(name, reason)
+    frame = sheet.clinical.drop(columns=list(left_out), errors="ignore")
     columns, values = typed(frame, set(about.index[about[CODED]]), set(config.thresholds.columns), notes)
     for name, reason in screen.by_outcome(columns, values, outcome).items() if outcome is not None else ():
         if name in named:
             notes.append(f"{name} is a feature because the config names it, but {reason}.")
         else:
             left_out[name] = reason
-    values = np.hstack([values, sheet.values]) if sheet.columns else values
+    if outcome is not None and len(values):
+        left_out |= dict.fromkeys(_copies(sheet, outcome, left_out), "a copy of the outcome")
+    values = np.hstack([values, sheet.values]) if columns and sheet.columns else values if columns else sheet.values
     columns += sheet.columns
     low, high = np.fmin.reduce(values, initial=np.inf), np.fmax.reduce(values, initial=-np.inf)
     needed = {column.gene for column in wanted}
@@ -128,4 +139,4 @@ def _features(
         if columns[j].modality != "mutation" or columns[j].gene not in needed:
             left_out.setdefault(columns[j].name, "constant" if low[j] == high[j] else "empty")
     kept = sorted((j for j, column in enumerate(columns) if column.name not in left_out), key=lambda j: columns[j].name)
-    return values.take(kept, axis=1), [columns[j] for j in kept]
+    return np.ascontiguousarray(values[:, kept]), [columns[j] for j in kept]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
@@ -26,7 +27,7 @@ NAMED, CODED = "named", "coded"
 @dataclass(frozen=True, eq=False)
 class Sheet:
     rows: pd.DataFrame
-    """`sample`, `patient`, `cohort`, `panel`, how many `assays` it has, and which file's `keep` it `failed`."""
+    """The columns of `Joined.rows`, `cohort`, `panel`, how many `assays` it has, and which `keep` it `failed`."""
     clinical: pd.DataFrame
     values: Floats
     columns: tuple[Column, ...]
@@ -51,9 +52,10 @@ class Sheet:
         """A column's file and name, to start a message."""
         return f"{self.about.at[cells.name, 'source']}: {cells.name}"
 
-    def take(self, rows: Ints | Bools) -> Sheet:
-        frames = (frame.iloc[rows].reset_index(drop=True) for frame in (self.rows, self.clinical))
-        return Sheet(next(frames), next(frames), self.values[rows], self.columns, self.about)
+    def take(self, rows: Ints) -> Sheet:
+        ids, clinical = self.rows.take(rows), self.clinical.take(rows)
+        ids.index = clinical.index = pd.RangeIndex(len(rows))
+        return Sheet(ids, clinical, self.values[rows], self.columns, self.about)
 
 
 def merge(
@@ -65,7 +67,7 @@ def merge(
 ) -> tuple[Sheet, dict[str, frozenset[str]], dict[str, int]]:
     """The sheet, each panel's genes, and who could not be joined. `frozen` holds the panels of a run being applied."""
     applying, wanted = frozen is not None, tuple(wanted)
-    entries = [(data, with_genes(table, wanted)) for data, table in entries]
+    entries = [(data, with_genes(table, wanted, notes)) for data, table in entries]
     if not applying:
         _check_lists(entries)
     names = sorted({data.cohort for data, _ in entries if data.cohort}) or [""]
@@ -77,6 +79,10 @@ def merge(
         blocks += [(slice(start, start + len(each.rows)), data, masked(table, lists)) for data, table in each.entries]
         start += len(each.rows)
     sheet = _assemble(_distinct(rows, config), blocks, frozenset(map(fold, roles(config))))
+    for leader in (each.leader for each in cohorts.values()):
+        if leader.id_name and leader.id_name not in sheet.about.index:  # so that a filter can name patients
+            sheet.clinical[leader.id_name] = rows["id"]
+            sheet.about.loc[leader.id_name] = leader.name, "an id", False, False
     return sheet, lists, _strangers(entries, cohorts.values(), notes)
 
 
@@ -95,27 +101,27 @@ def _rows(cohort: str, rows: pd.DataFrame, joined: Sequence[Entry]) -> pd.DataFr
 
 def _strangers(entries: Sequence[Entry], cohorts: Iterable[Joined], notes: list[str]) -> dict[str, int]:
     """Count the patients that only a later clinical table has, and note the samples that only an assay has."""
-    cohorts, excluded, seen = list(cohorts), {}, set[str]()
+    cohorts, excluded, seen = list(cohorts), Counter[str](), set[str]()
     for data, table in entries:
         parts = [(each, each.matched[id(table)]) for each in cohorts if id(table) in each.matched]
         if not parts:
-            if nameless := table.clinical.index.isna().sum() - sum(
-                each.unnamed for each in cohorts if each.leader is table
-            ):
+            rescued = sum(each.unnamed for each in cohorts if each.leader is table)
+            if (nameless := table.clinical.index.isna().sum() - rescued) > 0:
                 notes.append(f"{table.name}: {nameless} rows have no id and were not read.")
             continue
         matched = np.concatenate([ids for _, ids in parts])
         strangers = set(table.clinical.index.dropna()) - set(matched)
         leader = " or ".join(each.leader.name for each, _ in parts)
         if strangers and table.clinical.shape[1] and table.patients is None:
-            excluded[f"not in {leader}"] = len(seen := seen | strangers)
+            excluded[f"not in {leader}"] += len(strangers - seen)
+            seen |= strangers
         elif strangers:
             notes.append(f"{table.name}: {len(strangers)} of its samples are not in {leader}, and were not used.")
         absent = int(pd.isna(matched).sum())
         if absent and table.values is not None and data.tested is None and not table.whole:
             advice = ' If they were sequenced, set tested = "all".' * table.calls_only
             notes.append(f"{table.name}: {absent} samples are not in it, and count as not measured.{advice}")
-    return excluded
+    return dict(+excluded)
 
 
 def _distinct(rows: pd.DataFrame, config: Config) -> pd.DataFrame:
@@ -191,7 +197,8 @@ def _assemble(rows: pd.DataFrame, blocks: Sequence[tuple[slice, Data, Table]], n
             about.index = _about(data, table, named).index
         spelling |= {fold(name): name for name in about.index}
         abouts.append(about)
-        frames.append(table.clinical.set_axis(about.index[:count], axis=1).set_axis(rows.index[part]))
+        frames.append(frame := table.clinical.copy(deep=False))
+        frame.index, frame.columns = rows.index[part], about.index[:count]
         if table.values is not None:
             measured.append((part, table, about.index[count:]))
     about = pd.concat(abouts).sort_values("reason", kind="stable")
@@ -212,7 +219,8 @@ def _clash(name: str, sources: Iterable[str]) -> InputError:
 
 
 def _clinical(index: pd.Index, frames: Sequence[pd.DataFrame], abouts: Sequence[pd.DataFrame]) -> pd.DataFrame:
-    joined = pd.concat([frame.reindex(index) for frame in frames], axis=1)
+    filled = [frame if len(frame) == len(index) else frame.reindex(index) for frame in frames if frame.shape[1]]
+    joined = filled[0].copy(deep=False) if len(filled) == 1 else pd.concat([pd.DataFrame(index=index), *filled], axis=1)
     repeated = joined.columns.duplicated(keep=False)
     if not repeated.any():
         return joined

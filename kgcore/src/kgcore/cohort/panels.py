@@ -13,6 +13,7 @@ import pandas as pd
 from ..contracts.arrays import Ints
 from ..contracts.task import Column
 from ..reading import Table
+from ..reading.cells import listed
 from .sources import Entry
 
 
@@ -21,12 +22,13 @@ def _targeted(panel: pd.Series) -> list[tuple[str, Ints]]:
     return [each for each in panel.groupby(panel).indices.items() if not re.match(r"(?i)w[xeg]s\b", each[0])]
 
 
-def with_genes(table: Table, wanted: Iterable[Column]) -> Table:
+def with_genes(table: Table, wanted: Iterable[Column], notes: list[str]) -> Table:
     """A list of mutations, with a wild-type column for each wanted gene that nobody has mutated."""
     have = {column.gene for column in table.columns}
     extra = {c.gene: c for c in wanted if c.modality == "mutation" and c.gene not in have}
     if not table.calls_only or table.values is None or not extra:
         return table
+    notes.append(f"{table.name} has no row for {listed(sorted(map(str, extra)))}: wild type in all who were tested.")
     columns = (replace(column, name=f"{gene}_mut") for gene, column in extra.items())
     values = np.hstack([table.values, np.zeros((len(table.values), len(extra)))])
     return replace(table, values=values, columns=(*table.columns, *columns))

@@ -51,7 +51,11 @@ def by_name_and_cells(frame: pd.DataFrame) -> dict[str, str]:
     for j, name in enumerate(frame.columns[~text]):
         if 1900 <= low[j] <= high[j] <= 2100 and re.search(r"\b(year|yr)\b", words(name)):
             reasons[name] = "a date"
-        elif high[j] - low[j] == len(frame) - 1 >= 20 and (np.diff(np.sort(values[:, j])) == 1).all():
+        elif (
+            np.isfinite(low[j])
+            and high[j] - low[j] == len(frame) - 1 >= 20
+            and (np.diff(np.sort(values[:, j])) == 1).all()
+        ):
             reasons[name] = reasons[name] or "a row number"
     return {name: reason for name, reason in reasons.items() if reason}
 
@@ -81,17 +85,25 @@ def by_outcome(columns: list[Column], values: Floats, outcome: Outcome) -> dict[
     return {name: reason for name, reason in reasons.items() if reason}
 
 
+def copies(values: Floats, outcome: Outcome) -> Bools:
+    """The columns that are the time or the event in other units, however much they look like measurements."""
+    targets = np.array([outcome.event, outcome.time if isinstance(outcome, Survival) else outcome.event], float)
+    return (_squared_correlations(values, targets) > 1 - 1e-5).any(axis=0) & (len(values) >= 20)
+
+
+def _squared_correlations(values: Floats, targets: Floats) -> Floats:
+    targets = targets - targets.mean(axis=1, keepdims=True)
+    spread = np.outer((targets**2).sum(axis=1), values.var(axis=0) * len(values))
+    return np.asarray((targets @ values) ** 2 / np.where(spread > 0, spread, np.inf))
+
+
 def _related(values: Floats, event: Bools, time: Floats | None) -> Bools:
     """The columns worth a closer look: in a wide table, those with some correlation or with blanks."""
     if values.shape[1] <= 300 or not len(values):
         return np.ones(values.shape[1], bool)
     targets = np.array([event] if time is None else [event, _ranks(time)], float)
-    targets -= targets.mean(axis=1, keepdims=True)
-    related = np.zeros(values.shape[1], bool)
-    for block in (np.nan_to_num(values), np.isnan(values).astype(np.float32)):
-        spread = np.outer((targets**2).sum(axis=1), block.var(axis=0) * len(block))
-        related |= ((targets @ block) ** 2 > 0.1 * spread + 1e-9).any(axis=0)
-    return related
+    blocks = np.nan_to_num(values), np.isnan(values).astype(np.float32)
+    return (np.vstack([_squared_correlations(block, targets) for block in blocks]) > 0.1).any(axis=0)
 
 
 def _ranks(values: Floats) -> Floats:
@@ -137,15 +149,15 @@ def _give_away(column: Column, values: Floats, event: Bools, time: Floats | None
         return ""
     time = time[filled]
     if distinct == 2 or column.kind != "numeric":
-        copies = (
+        follows = (
             _parts(time[event], values[event] == values.max()) or _explained(values[event], _ranks(time[event])) > 0.85
         )
     else:
-        copies = any(_in_step(values[rows], time[rows]) for rows in (event, slice(None)))
-        copies |= (
+        follows = any(_in_step(values[rows], time[rows]) for rows in (event, slice(None)))
+        follows |= (
             len(np.unique(time[values == time])) >= max(10, len(np.unique(time)) / 5) and (values == time).mean() > 0.2
         )
-    return "it follows the outcome's time" if copies else ""
+    return "it follows the outcome's time" if follows else ""
 
 
 def _in_step(values: Floats, time: Floats) -> bool:

@@ -16,8 +16,8 @@ from ..contracts.graph import Graph
 from ..contracts.task import Column
 from ..engine.setup import Setup
 from ..errors import InputError
-from ..plugins.registry import registry
-from ..reading import Data, Source, Table, find_column, fold
+from ..plugins.registry import Plugin, registry
+from ..reading import Data, Source, Table, as_text, find_column, fold
 from .settings import File
 
 Entry = tuple[Data, Table]
@@ -27,26 +27,31 @@ def roles(config: Config) -> dict[str, str]:
     """Column → the role that keeps it from being a feature."""
     cohort, outcome = config.cohort, config.outcome
     found: dict[str | None, str] = {data.panel: "names the gene panel" for data in config.data}
-    found |= {cohort.patient: "an id", cohort.batch: "the batch"} | dict.fromkeys(cohort.split_by, "a subgroup")
+    found |= {cohort.patient: "an id", cohort.batch: "the batch"}
+    found |= dict.fromkeys(cohort.split_by, "a subgroup")
     if outcome is not None:
         found |= dict.fromkeys(outcome.adjust, "a covariate") | dict.fromkeys(outcome.strata, "a stratum")
-        found |= {outcome.treatment: "the treatment"} | dict.fromkeys(outcome.columns, "the outcome")
+        found[outcome.treatment] = "the treatment"
+        found |= dict.fromkeys(outcome.columns, "the outcome")
     return {name: role for name, role in found.items() if name}
 
 
-def read(source: Source[File], gives: str, config: Config) -> Any:
-    """What the first reader that accepts the source makes of it."""
-    readers = [plugin for plugin in registry().of_kind("reader") if gives in plugin.spec.gives]
+def reader_of(source: Source[File], *gives: str) -> Plugin:
+    """The reader that the entry names, or the first that accepts it."""
+    readers = [plugin for plugin in registry().of_kind("reader") if set(gives) & set(plugin.spec.gives)]
     if wanted := source.settings.format:
-        if (plugin := registry().get(wanted, "reader")) not in readers:
-            raise InputError(
-                f"{source.name}: {wanted} does not read {gives}. Use {', '.join(r.name for r in readers)}."
-            )
-    else:
-        plugin = next((each for each in readers if not each.obstacle and each.load().accepts(source)), None)  # type: ignore[arg-type]
-        if plugin is None:
-            raise InputError(f"{source.name}: no installed reader knows this format. `kgrun plugins` lists them.")
-    return plugin.load().run(source, Setup.of(config).params(plugin))
+        if (named := registry().get(wanted, "reader")) not in readers:
+            raise InputError(f"{source.name}: {wanted} cannot read this. Use {', '.join(r.name for r in readers)}.")
+        return named
+    for plugin in readers:
+        if not plugin.obstacle and plugin.load().accepts(source):
+            return plugin
+    raise InputError(f"{source.name}: no installed reader knows this format. `kgrun plugins` lists them.")
+
+
+def read(source: Source[File], gives: str, setup: Setup) -> Any:
+    plugin = reader_of(source, gives)
+    return plugin.load().run(source, setup.params(plugin))
 
 
 def read_data(config: Config, like: tuple[Column, ...] | None, opened: set[Path], notes: list[str]) -> list[Entry]:
@@ -59,13 +64,21 @@ def read_data(config: Config, like: tuple[Column, ...] | None, opened: set[Path]
         own = named | {fold(old) for new, old in former.items() if fold(new) in named}
         key, patient = (former.get(name or "", name) for name in (data.id, config.cohort.patient))
         source = Source(data.model_copy(update={"id": key}), config.folder, own, patient, known, like, opened, notes)
-        tables: list[Table] = read(source, "tables", config)
+        tables: list[Table] = read(source, "tables", Setup.of(config))
         names = [name for table in tables for name in table.names]
         present = data.rename if like is None else [old for old in data.rename if fold(old) in set(map(fold, names))]
         new = {find_column(old, names, f"{source.name}, rename"): data.rename[old] for old in present}
-        found[position] = [(data, _renamed(table, new)) for table in tables]
+        found[position] = [(data, _renamed(_floats_and_text(table), new)) for table in tables]
         known = known.union(*(table.clinical.index.dropna() for table in tables))
     return [entry for position in sorted(found) for entry in found[position]]
+
+
+def _floats_and_text(table: Table) -> Table:
+    """A reader may give integers, categories or dates too."""
+    odd = [name for name, dtype in table.clinical.dtypes.items() if dtype not in (np.dtype(float), np.dtype(object))]
+    columns = (table.clinical[name] for name in odd)
+    plain = {c.name: c.astype(float) if c.dtype.kind in "biuf" else as_text(c) for c in columns}
+    return replace(table, clinical=table.clinical.assign(**plain)) if odd else table
 
 
 def _renamed(table: Table, new: dict[str, str]) -> Table:
@@ -88,7 +101,8 @@ def read_priors(config: Config, opened: set[Path], notes: list[str]) -> dict[str
         if isinstance(prior.graph, Graph):
             graphs[name] = _canonical(prior.graph)
         elif prior.graph is None:
-            graphs[name] = _canonical(read(Source(prior, config.folder, opened=opened, notes=notes), "network", config))
+            source = Source(prior, config.folder, opened=opened, notes=notes)
+            graphs[name] = _canonical(read(source, "network", Setup.of(config)))
         elif hasattr(prior.graph, "is_directed"):
             graphs[name] = Graph.from_networkx(prior.graph)
         else:

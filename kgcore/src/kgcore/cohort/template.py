@@ -13,17 +13,16 @@ import numpy as np
 import pandas as pd
 
 from ..config import Config
+from ..engine.setup import Setup
 from ..errors import InputError
 from ..plugins.registry import registry
 from ..reading import Data, Prior, Source, Table, as_text, id_column, looks_numeric, suspicion, words
-from ..reading.cells import tally
+from ..reading.cells import listed, tally
 from ..reading.names import ENDPOINT
 from . import endpoints
-from .features import listed
 from .flow import Flow, design
 from .merge import Sheet, merge
-from .settings import OutcomeSettings
-from .sources import read
+from .sources import read, reader_of
 
 Keys = dict[str, Any]
 OVERALL = re.compile(r"\b(os|overall|vital|death|dead|died|deceased)\b")
@@ -88,19 +87,17 @@ def _sheets(keys: Keys, folder: Path) -> list[Keys]:
 def _entry(keys: Keys, folder: Path, earlier: Sequence[tuple[Keys, list[Table]]]) -> tuple[Keys, list[Table]]:
     known = frozenset(each for _, tables in earlier for each in tables[0].clinical.index.dropna())
     source = Source(Data(**keys), folder, known_ids=known)
-    for plugin in registry().of_kind("reader"):
-        if not plugin.obstacle and {"tables", "network"} & set(plugin.spec.gives) and plugin.load().accepts(source):
-            if "network" in plugin.spec.gives:
-                raise InputError(f"{source.name} is not a table.")
-            break
-    tables: list[Table] = read(source, "tables", Config())
+    if "network" in reader_of(source, "tables", "network").spec.gives:
+        read(Source(Prior(**keys), folder), "network", Setup())  # to show its own fault, if it has one
+        raise InputError(f"{source.name} is not a table.")
+    tables: list[Table] = read(source, "tables", Setup())
     key = tables[0].id_name
     return {**keys, **({"id": key} if len(tables) == 1 and key and source.path.is_file() else {})}, tables
 
 
 def _is_network(keys: Keys, folder: Path) -> bool:
     try:
-        read(Source(Prior(**keys), folder), "network", Config())
+        read(Source(Prior(**keys), folder), "network", Setup())
     except InputError:
         return False
     return True
@@ -129,10 +126,12 @@ def _outcome(entries: Sequence[tuple[Keys, list[Table]]]) -> str:
     blank = _comment("[outcome]", _toml({"time": "...", "event": "..."}), 'or: label = "..." and positive = ["..."]')
     read_entries = [(Data(**keys), table) for keys, tables in entries for table in tables]
     try:
-        sheet, *_ = merge(read_entries, Config(data=[data for data, _ in read_entries]), (), None, [])
+        sheet, *_ = merge(
+            read_entries, Config.model_validate({"data": [data for data, _ in read_entries]}), (), None, []
+        )
     except InputError as error:
         return _comment(f"These files do not join yet. {error}") + blank
-    sound, refused = [], []
+    sound, refused = [], list[str]()
     for keys in _guesses(sheet.clinical):
         try:
             sound.append((keys, _tried(sheet, keys)))
@@ -159,7 +158,7 @@ def _outcome(entries: Sequence[tuple[Keys, list[Table]]]) -> str:
 
 def _tried(sheet: Sheet, keys: Keys) -> str:
     flow = Flow(pd.factorize(sheet.rows["patient"])[0], np.ones(len(sheet.rows), bool))
-    event = design(sheet, Config(outcome=OutcomeSettings(**keys)), flow, True, [])["outcome"].event
+    event = design(sheet, Config.model_validate({"outcome": keys}), flow, True, [])["outcome"].event
     if not (events := flow.count(flow.kept & event)):
         raise InputError(f"{keys.get('event') or keys['label']} shows no events.")
     return f"{events} of {flow.count(flow.kept)} patients {'are positive' if 'label' in keys else 'have an event'}"

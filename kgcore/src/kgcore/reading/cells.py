@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 from unicodedata import normalize
 
@@ -98,11 +98,14 @@ def matching(cells: pd.Series, wanted: Range | Iterable[Value]) -> Bools:
     return np.array([*(not keys.isdisjoint(each) for each in spellings), "" in keys])[codes]
 
 
+def listed(names: Sequence[str], most: int = 5) -> str:
+    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")
+
+
 def tally(cells: pd.Series, most: int = 6) -> str:
     """The commonest values and their counts, for a message."""
     counts = as_text(cells).value_counts().sort_index().sort_values(ascending=False, kind="stable")
-    shown = ", ".join(f"{value:.40}: {count}" for value, count in counts.head(most).items())
-    return f"{shown} and {len(counts) - most} more" if len(counts) > most else shown or "only blanks"
+    return listed([f"{value:.40}: {count}" for value, count in counts.items()], most) or "only blanks"
 
 
 def part_of(ids: pd.Series, pattern: str | None, where: str) -> pd.Series:

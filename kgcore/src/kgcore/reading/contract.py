@@ -75,7 +75,7 @@ class Table:
 
     name: str
     clinical: pd.DataFrame
-    """Indexed by id. Columns are floats or text, with NaN for blanks; the core types and screens them."""
+    """Indexed by id. Columns are numbers or text, with NaN for blanks; the core types and screens them."""
     values: Floats | None = None
     """Measurements of the same rows, which are taken as they are."""
     columns: tuple[Column, ...] = ()

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 
 from ..errors import InputError, nearest
 from .cells import plain
@@ -13,6 +14,8 @@ PATIENT = re.compile(
     r"(dbgap|bcr|unique)?(patient|subject|participant|donor|case|pt|pat|u?subj)(id|no|barcode|number)?"
 )
 SAMPLE = re.compile(r"(dbgap|tumou?r)?(sample|specimen)(id|barcode|name)?|id|barcode|geoaccession")
+
+PUNCTUATION = str.maketrans("", "", "_.-#:")
 
 ENDPOINT = "another endpoint"
 _SURVIVALS = r"(os|pfs|dfs|dss|rfs|efs|pfi|dfi|ttp|ttf|ttnt|tte|dmfs|mfs|lrfs|drfs|idfs|rpfs|bcss|css|lfs)"
@@ -39,6 +42,7 @@ BASELINE = re.compile(r"\b(prior|previous|history|hx|baseline|score|signature|li
 """`prior_response`, `recurrence_score` and `programmed death ligand` are known at the start."""
 
 
+@lru_cache(1 << 17)
 def fold(name: str) -> str:
     """What two spellings of one column's name share."""
     return "_".join(plain(name).casefold().replace("_", " ").split())
@@ -62,7 +66,7 @@ def find_column(name: str, names: Iterable[str], where: str) -> str:
 
 
 def _first(pattern: re.Pattern[str], names: Iterable[str]) -> str | None:
-    found = (name for name in names if pattern.fullmatch(re.sub(r"[\W_]", "", name.casefold())))
+    found = (name for name in names if pattern.fullmatch(fold(name).translate(PUNCTUATION)))
     return min(found, key=lambda name: (-len(name), name), default=None)
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -86,7 +87,7 @@ def block_of(frame: pd.DataFrame, where: str, source: Source[Data], calls: bool 
     return values
 
 
-def _scale(values: Floats) -> str:
+def _scale(values: Floats) -> Literal["linear", "log", "counts"]:
     """Counts are whole and large; logs and z-scores are small or negative."""
     seen = values[:: max(1, len(values) // 50)]
     seen = seen[np.isfinite(seen)]
@@ -136,4 +137,4 @@ def features(
     names = (label if label.upper() == name.upper() and not ending else name + ending for name, _, label in pairs)
     return block, tuple(
         Column(name, "numeric", modality, scale, gene) for name, (_, gene, _) in zip(names, pairs, strict=True)
-    )  # type: ignore[arg-type]
+    )

@@ -172,14 +172,14 @@ def _clinical(source: Source[Data], samples: Grid | None, patients: Grid | None)
         )
     people = pd.DataFrame() if patients is None else _keyed(source, patients, "PATIENT_ID")
     frame = pd.DataFrame({"PATIENT_ID": []}, dtype=object) if samples is None else _keyed(source, samples, "SAMPLE_ID")
-    owners = frame.pop("PATIENT_ID") if "PATIENT_ID" in frame else frame.index.to_series()
+    owners = frame["PATIENT_ID"] if "PATIENT_ID" in frame else frame.index.to_series()
     owners = pd.concat([owners, people.index.difference(pd.Index(owners)).to_series()]).astype(object)
     owners = owners[~owners.index.duplicated()]
     shared = people.reindex(owners).set_axis(owners.index)
     frame = pd.concat(
         [shared, frame.drop(columns=frame.columns.intersection(people.columns)).reindex(owners.index)], axis=1
     )
-    return Table(source.name, frame, patients=owners, id_name="SAMPLE_ID")
+    return Table(source.name, frame.assign(PATIENT_ID=owners), patients=owners, id_name="SAMPLE_ID")
 
 
 def _panel(source: Source[Data], matrix: Grid | None, file: File, clinical: Table) -> pd.Series | None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -105,6 +106,12 @@ def _graph(edges: pd.DataFrame, source: Source[Prior]) -> Graph:
     a, b = node[codes].reshape(2, -1)
     rank = np.where(types == "gene", 0, len(nodes)) + np.arange(len(nodes))  # genes come first, as in a gene set
     swap = rank[a] > rank[b]
-    edges = edges.assign(a=np.where(swap, b, a), b=np.where(swap, a, b))[(a >= 0) & (b >= 0)]
-    edges = edges.groupby(["a", "b", "type"], as_index=False)["weight"].max()
-    return Graph.from_edges(nodes, types, edges["a"], edges["b"], edges["weight"], edges["type"])
+    relation, relations = pd.factorize(edges["type"])
+    shape, mapped = (len(nodes), len(nodes), len(relations)), (a >= 0) & (b >= 0)
+    keys = np.ravel_multi_index(
+        [each[mapped] for each in (np.where(swap, b, a), np.where(swap, a, b), relation)], shape
+    )
+    weights = edges["weight"][mapped].groupby(keys).max()
+    a, b, relation = np.unravel_index(weights.index, shape)
+    graph = Graph.from_edges(nodes, types, a, b, weights)
+    return replace(graph, edge_type=relation.astype(np.int16), edge_types=tuple(relations))

@@ -47,9 +47,10 @@ def check_shape(name: str, rows: int, columns: int) -> None:
 @contextmanager
 def reading(path: Path, what: str, *faults: type[Exception]) -> Iterator[None]:
     """Report a library's complaint about a file as the user's to mend."""
+    known: tuple[type[Exception], ...] = (OSError, *faults)
     try:
         yield
-    except (OSError, *faults) as error:
+    except known as error:
         raise InputError(f"{path.name}: cannot be read as {what} ({str(error).strip():.300}).") from None
 
 

@@ -34,6 +34,9 @@ _COMMON = """
 COMMON = frozenset(_COMMON.split())
 """Enough well-known symbols to recognise a list of genes."""
 ACCESSION = re.compile(r"\d+|ENS[A-Z]*[GTP]\d+|\d+\.ENSP\d+|GENE::\d+|\d+(_[A-Z])?_AT|ILMN_\d+")
+WITH_ID = re.compile(r"([A-Z][\w-]*)(\|\d+| \(\d+\))")
+"""TCGA's `TP53|7157` and DepMap's `TP53 (7157)`."""
+ORF = re.compile(r"C(\d+|X|Y)ORF")
 R_DOT = re.compile(r"^(HLA|MT|NKX\d|KRTAP\d+|H[1-4]|ERV\w+|IG[HKL]V\w+)\.|\.(?=(AS|IT|OT)\d$|DT$)")
 SYMBOL_COLUMNS = (
     "hugo_symbol",
@@ -59,12 +62,13 @@ def symbols(names: Sequence[str], source: Source[Any] | None = None) -> list[str
 
     def symbol(name: str) -> str | None:
         name = _normal(name)
-        if name not in mapping and (both := re.fullmatch(r"([A-Z][\w-]*)(\|\d+| \(\d+\))", name)):
-            name = both[1]  # TCGA's TP53|7157 and DepMap's TP53 (7157)
+        if name not in mapping and (both := WITH_ID.fullmatch(name)):
+            name = both[1]
         if mapping and name not in mapping and ACCESSION.fullmatch(name):
             return None
         name = name if name in RENAMED else mapping.get(name, name)
-        return re.sub(r"^(C(?:\d+|X|Y))ORF", r"\1orf", RENAMED.get(name, name)) or None
+        name = RENAMED.get(name, name)
+        return name.replace("ORF", "orf") if ORF.match(name) else name or None
 
     return [symbol(name) for name in names]
 

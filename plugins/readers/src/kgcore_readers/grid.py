@@ -187,9 +187,11 @@ def open_workbook(path: Path) -> CalamineWorkbook:
 def _workbook(source: Source[Any], path: Path, name: str, sheet: str | None) -> Grid:
     with open_workbook(path) as book, reading(path, "a workbook", CalamineError):
         names = [each for each in book.sheet_names if sheet is None or fold(each) == fold(sheet)]
-        sheets = {
-            each: rows for each in names if (rows := book.get_sheet_by_name(each, load_merged_cells=False).to_python())
-        }
+        sheets = {}
+        for each in names:
+            cells = book.get_sheet_by_name(each, load_merged_cells=False)
+            check_shape(name, cells.height, cells.width)
+            sheets |= {each: cells.to_python()} if cells.height else {}
     if len(sheets) > 1 and (wanted := getattr(source.settings, "id", None)):
         heads = {each: {fold(str(cell)) for cell in rows[0]} for each, rows in sheets.items()}
         sheets = {each: rows for each, rows in sheets.items() if fold(wanted) in heads[each]} or sheets
@@ -230,7 +232,7 @@ def _split(lines: Sequence[str], delimiter: str) -> list[list[str]]:
 
 def _delimiter(lines: Sequence[str]) -> tuple[str, int]:
     """The mark that parts most lines into one number of cells, and that number."""
-    scores = {}
+    scores: dict[str, tuple[int, bool, bool, int]] = {}
     for mark in "\t;,| ":
         widths = Counter(len(row) for row in _split([line for line in lines if mark in line], mark))
         if widths and (mark not in "| " or not scores):
@@ -260,27 +262,28 @@ def from_text(source: Source[Any], text: str, name: str, headed: bool = True) ->
     header = rows[start] if len(rows[start]) >= width else ["", *rows[start]]  # R leaves out the row names' heading
     if len(header) > width and not any(header[width:]):
         header = header[:width]
-    content = text[matches[start].end() if headed else matches[start].start() :].encode()
-    columns = _parse(content, name, delimiter, len(header))
+    skipped = text[: matches[start].end() if headed else matches[start].start()]
+    columns = _parse(text.encode(), len(skipped.encode()), name, delimiter, len(header))
     header = (
         [header[0].removeprefix("#") or header[0], *header[1:]] if headed else [str(i + 1) for i in range(len(header))]
     )
     return _tidy(source, name, header, columns, lines[:start])
 
 
-def _parse(content: bytes, name: str, delimiter: str, width: int) -> list[Any]:
-    ragged = []
+def _parse(content: bytes, start: int, name: str, delimiter: str, width: int) -> list[Any]:
+    ragged, quoted = [], content.find(b'"', start) >= 0
 
     def uneven(row: Any) -> str:
         ragged.append(row)
         return "skip" if row.text.startswith("#") or not row.text.strip(f"{delimiter} \x1a") else "error"
 
+    block = min(max(1 << 22, 20_000 * width), 1 << 30)  # many rows a block: each column of each block has its own cost
     names = [str(i) for i in range(width)]
     try:
         table = arrow_csv.read_csv(
-            pa.py_buffer(content or b"\n"),
-            arrow_csv.ReadOptions(column_names=names, use_threads=False, block_size=min(len(content) + 2, 1 << 29)),
-            arrow_csv.ParseOptions(delimiter=delimiter, newlines_in_values=True, invalid_row_handler=uneven),
+            pa.py_buffer(content)[start:] if start < len(content) else pa.py_buffer(b"\n"),
+            arrow_csv.ReadOptions(column_names=names, use_threads=False, block_size=block),
+            arrow_csv.ParseOptions(delimiter=delimiter, newlines_in_values=quoted, invalid_row_handler=uneven),
             arrow_csv.ConvertOptions(
                 column_types=dict.fromkeys(names, pa.string()),
                 null_values=MISSING,
@@ -295,7 +298,7 @@ def _parse(content: bytes, name: str, delimiter: str, width: int) -> list[Any]:
             f"{name}: the row that starts {ragged[-1].text[:50]!r} has {ragged[-1].actual_columns} cells, and the "
             f"header {width}. Remove notes, close any open quote, and quote the cells that hold {delimiter!r}."
         ) from None
-    if b'"' in content and content.count(b"\n") > table.num_rows + 1:
+    if quoted and content.count(b"\n", start) > table.num_rows + 1:
         for cells in table.columns:
             swallowed = pc.and_(
                 pc.match_substring(cells, "\n"),

@@ -68,9 +68,9 @@ def read_mutations(
     key = column(given_id, "id", ["tumor_sample_barcode"]) or id_of(grid, source, None)
     if not (gene := column(data.gene, "gene", [*SYMBOL_COLUMNS, "gene", "entrez_gene_id"])):
         raise InputError(f'{grid.name}: say which column holds the mutated genes: gene = "...".')
-    labels = grid.text(gene).replace("Unknown", np.nan)
+    labels = grid.text(gene).mask(lambda cells: cells == "Unknown")
     if data.genes and (entrez := grid.find("entrez_gene_id")):
-        labels = labels.fillna(grid.text(entrez).replace("0", np.nan))
+        labels = labels.where(labels.notna(), grid.text(entrez).mask(lambda cells: cells == "0"))
     distinct = labels.dropna().unique().tolist()
     genes = labels.map(dict(zip(distinct, named_genes(distinct, source, grid.name), strict=True)))
     counts = np.ones(len(grid), bool)

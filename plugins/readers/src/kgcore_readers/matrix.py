@@ -69,7 +69,7 @@ def read_matrix(grid: Grid, source: Source[Data], modality: str | None) -> Table
     key = key or next(iter(grid.columns))
     labels = grid.text(key)
     if entrez := grid.find("entrez_gene_id"):
-        labels = labels.fillna(grid.text(entrez))
+        labels = labels.where(labels.notna(), grid.text(entrez))
     notes = {fold(name) for name in GENE_COLUMNS}
     pairs = zip(grid.columns, grid.header, strict=True)
     samples = {n: h for n, h in pairs if h and n != key and fold(n) not in notes and not ANNOTATION.fullmatch(n)}

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 
 import numpy as np
 import pandas as pd
@@ -72,13 +73,17 @@ def id_of(grid: Grid, source: Source[Data], given: str | None) -> str:
 def read_table(grid: Grid, source: Source[Data], given_id: str | None) -> Table:
     if not len(grid):
         raise InputError(f"{grid.name} has a header but no rows.")
-    for heading in {each for each in grid.header if f"{each}.1" in grid.columns and fold(each) in source.named}:
-        if grid.header.count(heading) > 1:
+    repeated = sorted(heading for heading, count in Counter(grid.header).items() if heading and count > 1)
+    for heading in repeated:
+        if fold(heading) in source.named:
             raise InputError(f"{grid.name} has two columns called {heading}. Rename one.")
+    if repeated:
+        source.notes.append(f"{grid.name} repeats column names, such as {repeated[0]}; the second has .1 added.")
     key = id_of(grid, source, given_id)
     names = [name for name in grid.columns if name != key]
     text = {patient_column(names), id_column(names), grid.find(source.patient or "")}
-    frame = grid.frame(names, text).set_axis(source.ids(grid.text(key)))
+    frame = grid.frame(names, text)
+    frame.index = source.ids(grid.text(key))
     blocks, columns, taken = [], list[Column](), set()
     for modality, found in _assays(frame, source).items():
         values = block_of(frame[list(found)], grid.name, source, modality == "mutation")
@@ -87,7 +92,7 @@ def read_table(grid: Grid, source: Source[Data], given_id: str | None) -> Table:
         columns += named
         taken |= set(found)
     block: Floats | None = np.hstack(blocks) if len(blocks) > 1 else next(iter(blocks), None)
-    clinical = frame.loc[:, ~frame.columns.isin(taken)]
+    clinical = frame.drop(columns=list(taken)) if taken else frame
     return Table(grid.name, clinical, block, tuple(columns), id_name=key, panels=panel_lists(source))
 
 
@@ -136,8 +141,9 @@ def _genes(names: list[str], alone: bool, source: Source[Data]) -> list[str]:
         return [name for name in names if not CLINICAL.fullmatch(name)]
     if alone and len(genes) >= 0.9 * len(names) and (hint or known > len(genes) / 5):
         return genes
-    # Among clinical columns, a long word with no digit is no symbol.
-    genes = [name for name in genes if len(name) <= 7 or not name.isalpha()]
+    # Among clinical columns, a word with no digit is no symbol if it is long, or in another case than the genes.
+    upper = sum(map(str.isupper, genes)) > len(genes) / 2
+    genes = [name for name in genes if not name.isalpha() or (len(name) <= 7 and name.isupper() == upper)]
     return genes if len(genes) >= MANY and known >= 3 else []
 
 

@@ -9,6 +9,8 @@ import pytest
 from matplotlib.figure import Figure
 
 import kgcore
+from kgcore.stats import kaplan_meier
+from kgcore.testing import simulate
 from kgcore_report.drawing.lettering import width, wrap
 from kgcore_report.report import html
 
@@ -32,6 +34,15 @@ def test_curves_and_numbers_at_risk_agree_with_lifelines(planted, cohort):
         np.testing.assert_allclose(line.get_ydata(), expected, atol=1e-9)
         at_risk += [str((part["months"] >= tick).sum()) for tick in ax.get_xticks()]
     assert [text.get_text() for text in ax.texts if text.get_text().isdigit()] == at_risk
+
+
+def test_a_thinned_curve_stays_on_the_true_one():
+    run = kgcore.analyse(
+        task := simulate(20_000, 1, 0), kgcore.Config(plugins=["pair-search"], output={"assessors": []})
+    )
+    (line,), true = steps(run.plot("cohort")), kaplan_meier(task.outcome)
+    drawn = line.get_ydata()[np.searchsorted(line.get_xdata(), true.time, "right") - 1]
+    assert len(line.get_xdata()) <= 505 and np.abs(drawn - true.survival).max() <= 0.004
 
 
 def test_groups_that_the_outcome_shaped_are_drawn_only_as_held_out(planted):

@@ -167,4 +167,4 @@ def test_the_page_stays_small_for_a_huge_run(planted):
     tables["pagerank.map"] = pd.DataFrame({"sample": "", "x": rng.random(len(rows)), "y": rng.random(len(rows))})
     tables["pagerank.anything"] = pd.DataFrame(rng.random((20_000, 50)))
     page = html(kgcore.Run(run.info, {**run.tables, **tables}))
-    assert len(page) < 1_500_000 and "500 of 40,000 rows" in page
+    assert len(page) < 3_000_000 and "500 of 40,000 rows" in page

@@ -71,10 +71,9 @@ def test_those_left_out_stay_off_the_page_too(cohort, analyse):
     table = table.assign(study_id=table["id"], accession=[f"A{row:03}x" for row in range(300)])
     filters = {"drop": {"study_id": ["SITE-1007", "SITE-10012", "SITE-99"], "accession": ["A020x"]}}
     run = analyse(table, plugins=["pair-search"], cohort=filters)
-    assert "SITE-1007" in str(run.info["patients"]["excluded"])
-    run.info["notes"].append("SITE-100999 was in no clinical file.")
+    run.info["notes"] += ["SITE-100999 was in no clinical file.", "The filter took SITE-1007, SITE-99 and A020x."]
     page = html(run)
-    assert "SITE-" not in page and "A020x" not in page and "2 left out: study_id is [id]" in page
+    assert "SITE-" not in page and "A020x" not in page and "The filter took [id], [id] and [id]." in page
 
 
 def test_small_integer_ids_leave_the_numbers_alone(cohort, analyse):

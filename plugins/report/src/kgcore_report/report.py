@@ -122,8 +122,9 @@ def _facts(view: View) -> Iterator[tuple[str, str]]:
 
 def _subtitle(view: View) -> str:
     files = dict.fromkeys(view.ids.hide_file(data["path"]) for data in view.info["config"]["data"] if data.get("path"))
-    methods = dict.fromkeys(view.info["plugins"][name].get("recipe") or name for name in view.plugins)
-    return " · ".join(filter(None, [listing(files, 3), listing(methods)]))
+    methods = dict.fromkeys(view.info["plugins"][each].get("recipe") or each for each in view.plugins)
+    subgroup = f"Subgroup {name}" if (name := view.info.get("subgroup")) else ""
+    return " · ".join(filter(None, [subgroup, listing(files, 3), listing(methods)]))
 
 
 def _page(view: View) -> tuple[str, list[Picture]]:

@@ -14,7 +14,7 @@ from kgcore import Floats, Survival
 from ..palette import FAINT, GREY
 from .lettering import LINE, SIZE, Key, frame, heading, write
 
-MOST_STEPS = 250
+GRID = 250
 MOST_CENSORED = 80
 LEFT = 38
 
@@ -54,7 +54,10 @@ def _at_risk(outcome: Survival, time: float) -> int:
 
 
 def _curve(ax: Axes, curve: Curve, band: bool) -> None:
-    steps = np.vstack([[0, 1, 1, 1], curve.steps[thinned(len(curve.steps), MOST_STEPS)]])
+    # A step is kept if it enters a new cell of a fine grid, so the curve is nowhere off by more than one cell.
+    cells = np.floor(curve.steps[:, :2] / [curve.outcome.time.max() or 1, 1] * GRID)
+    kept = (np.diff(cells, axis=0, prepend=np.nan) != 0).any(axis=1) | (np.arange(len(cells)) == len(cells) - 1)
+    steps = np.vstack([[0, 1, 1, 1], curve.steps[kept]])
     time, survival, low, high = np.vstack([steps, [curve.outcome.time.max(), *steps[-1, 1:]]]).T
     ax.plot(time, survival, color=curve.colour, linewidth=1.6, drawstyle="steps-post")
     low, high = np.where(np.isnan([low, high]), survival, [low, high])

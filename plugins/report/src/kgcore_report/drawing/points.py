@@ -13,10 +13,11 @@ from matplotlib.transforms import Bbox
 from kgcore import Floats
 
 from ..palette import GREY, INK, PALE, WHITE
-from .curves import MOST_STEPS, thinned
+from .curves import thinned
 from .lettering import LINE, SIZE, frame, heading, room, width, wrap, write
 
 LEFT = 38
+MOST_STEPS = 500
 
 
 @dataclass(frozen=True)
@@ -99,7 +100,7 @@ def patient_map(ax: Axes, title: str, series: Sequence[Points]) -> None:
 
 def roc(ax: Axes, title: str, series: Sequence[Points]) -> None:
     for each in series:
-        kept = thinned(len(each.x), 2 * MOST_STEPS)
+        kept = thinned(len(each.x), MOST_STEPS)
         ax.plot(each.x[kept], each.y[kept], color=each.colour, linewidth=1.6, clip_on=False)
     _square(ax, "1 − specificity", "Sensitivity")
     heading(ax, title, _key("■", series), LEFT, 40)

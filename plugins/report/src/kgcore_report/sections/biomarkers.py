@@ -44,9 +44,11 @@ def findings(view: View) -> Iterator[Finding]:
         )
     else:
         detail = f"None of the {tried(view) or 'signatures'} stands out from what the same search finds by chance."
-        if known(least := search.get("detectable_effect")):
+        runs = view.run.subgroups.values() or [view.run]
+        if effects := list(filter(known, (run.metrics.get("search", {}).get("detectable_effect") for run in runs))):
+            least, where = min(effects), "any subgroup" if view.run.subgroups else "this cohort"
             detail += (
-                f" The smallest {view.effect} that this cohort could reliably have shown is about"
+                f" The smallest {view.effect} that {where} could reliably have shown is about"
                 f" {fixed(max(least, 1 / least), 1)} (or {fixed(min(least, 1 / least))})."
                 " Weaker ones are not ruled out."
             )

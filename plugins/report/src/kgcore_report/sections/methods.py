@@ -138,5 +138,5 @@ def _evidence(view: View, said: Said) -> Iterator[str]:
             f"Predictions were scored by {robustness['folds']}-fold cross-validation over patients, "
             "with cut-offs, feature selection, graph and model fitted again in each fold."
         )
-    if assessors := _of_kind(view, view.info, "assessor", said):
+    if view.info["command"] == "run" and (assessors := _of_kind(view, view.info, "assessor", said)):
         yield f"The evidence came from {listing(assessors, 20)}."

@@ -28,5 +28,6 @@ def blocks(view: View) -> Iterator[Block]:
         said = " ".join(each.headline for section in (groups, prediction) for each in section.findings(own))
         lines.append([Cell(name, link=link), *(Cell(number(each), each or 0) for each in counts), said])
     if lines:
-        columns = ["Subgroup", "Patients", view.events, "Significant signatures", "Groups and predictions"]
+        found = "Replicated signatures" if view.validating else "Significant signatures"
+        columns = ["Subgroup", "Patients", view.events, found, "Groups and predictions"]
         yield Table("subgroups", "The subgroups", columns, lines, "The links work inside the run folder.")

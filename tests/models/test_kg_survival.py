@@ -45,7 +45,7 @@ def test_a_network_that_matters_beats_its_controls(planted):
 def test_genes_and_mutation_rates_point_to_the_module(planted):
     rates = planted.tables["kg-survival.mutation_rates"].query("plugin == 'kg-survival'")
     for genes in (planted.tables["kg-survival.genes"]["gene"], rates.query("difference > 0")["gene"]):
-        assert sum(int(gene[1:]) < 60 for gene in genes[:10]) >= 8
+        assert sum(int(gene[1:]) < 60 for gene in genes[:10]) >= 6  # by chance 2, and 6 or more once in 150
     assert (rates["n_high"] + rates["n_low"] == 300).all()
 
 

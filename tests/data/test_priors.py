@@ -25,6 +25,7 @@ def test_gene_sets_alone_give_a_task_with_no_rows(load, write):
     [
         ("a.csv", "source,target\nA1,B1\nB1,C1\n"),
         ("a.csv", "Made in 2020;\n\nGene A;Gene B\r\nc1; b1\r\nB1;A1\r\nA1;B1\r\n"),
+        ("a.csv", "bait,prey\nA1,B1\nB1,C1\n"),
         ("a.txt", "A1 B1\nB1 C1\n"),
         ("a.tsv", "# comment\nA1\tB1\t1\nB1\tC1\t1\n"),
         ("a.sif", "A1\tpp\tB1\nB1\tpp\tC1\n"),
@@ -32,6 +33,11 @@ def test_gene_sets_alone_give_a_task_with_no_rows(load, write):
 )
 def test_edge_lists(edges, name, text):
     assert edges(name, text) == [("A1", "B1", 1), ("B1", "C1", 1)]
+
+
+def test_the_users_own_graph_keeps_its_ids(load, write):
+    graph = load(graph={"path": write("own.csv", "patient,finding\np1,mll\np2,dead\n")}).task.priors["graph"]
+    assert graph.nodes.tolist() == ["dead", "mll", "p1", "p2"] and set(graph.node_types) == {"node"}
 
 
 def test_string(edges, write):

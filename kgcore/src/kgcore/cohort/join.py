@@ -98,11 +98,12 @@ def _leading(table: Table, config: Config) -> tuple[pd.DataFrame, Table]:
 
 
 def _content(table: Table) -> Ints:
-    parts = [table.clinical.sort_index(axis=1).reset_index(drop=True)]
+    """A hash of each row, whatever the order of the columns."""
+    parts = [table.clinical.sort_index(axis=1)]
     if table.values is not None:
         parts.append(pd.DataFrame(table.values[:, np.argsort([column.name for column in table.columns])]))
-    content = pd.concat([pd.Series(0, parts[0].index), *parts], axis=1)
-    return np.asarray(pd.util.hash_pandas_object(content, index=False))
+    hashes = [pd.util.hash_pandas_object(part, index=False).to_numpy() for part in parts if part.shape[1]]
+    return np.asarray(sum(hashes, np.zeros(len(table.clinical), np.uint64)))
 
 
 def _unique(table: Table) -> Table:

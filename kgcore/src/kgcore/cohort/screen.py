@@ -88,7 +88,7 @@ def by_outcome(columns: list[Column], values: Floats, outcome: Outcome) -> dict[
 def copies(values: Floats, outcome: Outcome) -> Bools:
     """The columns that are the time or the event in other units, however much they look like measurements."""
     targets = np.array([outcome.event, outcome.time if isinstance(outcome, Survival) else outcome.event], float)
-    return (_squared_correlations(values, targets) > 1 - 1e-5).any(axis=0) & (len(values) >= 20)
+    return np.asarray((_squared_correlations(values, targets).max(axis=0) > 1 - 1e-5) & (len(values) >= 20))
 
 
 def _squared_correlations(values: Floats, targets: Floats) -> Floats:
@@ -103,7 +103,7 @@ def _related(values: Floats, event: Bools, time: Floats | None) -> Bools:
         return np.ones(values.shape[1], bool)
     targets = np.array([event] if time is None else [event, _ranks(time)], float)
     blocks = np.nan_to_num(values), np.isnan(values).astype(np.float32)
-    return (np.vstack([_squared_correlations(block, targets) for block in blocks]) > 0.1).any(axis=0)
+    return np.asarray(np.vstack([_squared_correlations(block, targets) for block in blocks]).max(axis=0) > 0.1)
 
 
 def _ranks(values: Floats) -> Floats:

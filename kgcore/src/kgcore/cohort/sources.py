@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from hashlib import file_digest
 from pathlib import Path
@@ -26,14 +26,16 @@ Entry = tuple[Data, Table]
 def roles(config: Config) -> dict[str, str]:
     """Column → the role that keeps it from being a feature."""
     cohort, outcome = config.cohort, config.outcome
-    found: dict[str | None, str] = {data.panel: "names the gene panel" for data in config.data}
-    found |= {cohort.patient: "an id", cohort.batch: "the batch"}
-    found |= dict.fromkeys(cohort.split_by, "a subgroup")
+    found: dict[str, Sequence[str | None]] = {
+        "names the gene panel": [data.panel for data in config.data],
+        "an id": [cohort.patient],
+        "the batch": [cohort.batch],
+        "a subgroup": cohort.split_by,
+    }
     if outcome is not None:
-        found |= dict.fromkeys(outcome.adjust, "a covariate") | dict.fromkeys(outcome.strata, "a stratum")
-        found[outcome.treatment] = "the treatment"
-        found |= dict.fromkeys(outcome.columns, "the outcome")
-    return {name: role for name, role in found.items() if name}
+        found |= {"a covariate": outcome.adjust, "a stratum": outcome.strata}
+        found |= {"the treatment": [outcome.treatment], "the outcome": outcome.columns}
+    return {name: role for role, names in found.items() for name in names if name}
 
 
 def reader_of(source: Source[File], *gives: str) -> Plugin:

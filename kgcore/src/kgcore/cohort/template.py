@@ -20,7 +20,7 @@ from ..reading import Data, Prior, Source, Table, as_text, id_column, looks_nume
 from ..reading.cells import listed, tally
 from ..reading.names import ENDPOINT
 from . import endpoints
-from .flow import Flow, design
+from .flow import Flow, choose_samples, design
 from .merge import Sheet, merge
 from .sources import read, reader_of
 
@@ -143,7 +143,7 @@ def _outcome(entries: Sequence[tuple[Keys, list[Table]]]) -> str:
         )
     (keys, counts), *others = sound
     status = sheet.clinical[keys.get("event") or keys["label"]]
-    text = "[outcome]\n" + _comment(f"A guess: {counts}. {status.name} holds {tally(status)}.") + _toml(keys)
+    text = "[outcome]\n" + _comment(f"A guess: {counts}", f"{status.name} holds {tally(status)}.") + _toml(keys)
     for name, cells in sheet.clinical.items():
         if ARM.fullmatch(words(name)) and 1 < cells.nunique() < 6:
             text += _comment(f"In a trial, to find who gains from the treatment ({tally(cells)}):")
@@ -158,10 +158,16 @@ def _outcome(entries: Sequence[tuple[Keys, list[Table]]]) -> str:
 
 def _tried(sheet: Sheet, keys: Keys) -> str:
     flow = Flow(pd.factorize(sheet.rows["patient"])[0], np.ones(len(sheet.rows), bool))
-    event = design(sheet, Config.model_validate({"outcome": keys}), flow, True, [])["outcome"].event
-    if not (events := flow.count(flow.kept & event)):
+    config = Config.model_validate({"outcome": keys})
+    outcome = design(sheet, config, flow, True, [])["outcome"]
+    if not (events := flow.count(flow.kept & outcome.event)):
         raise InputError(f"{keys.get('event') or keys['label']} shows no events.")
-    return f"{events} of {flow.count(flow.kept)} patients {'are positive' if 'label' in keys else 'have an event'}"
+    counts = f"{events} of {flow.count(flow.kept)} patients {'are positive' if 'label' in keys else 'have an event'}."
+    try:
+        choose_samples(sheet, config, flow, outcome, [])
+    except InputError as error:
+        return f"{counts}\nBefore this can run: {error}"
+    return counts
 
 
 def _stem(name: str) -> set[str]:

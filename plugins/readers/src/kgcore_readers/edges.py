@@ -12,7 +12,7 @@ from kgcore import Graph, InputError, Settings
 from kgcore.reading import Prior, Source, as_numbers, find_column, fold, matching
 
 from .files import ending
-from .genes import named_genes
+from .genes import named_genes, untyped_node
 from .gmt import membership
 from .grid import Grid, grid_of
 
@@ -75,7 +75,9 @@ def _by_position(
     grid: Grid, source: Source[Prior], weight: str | None, relation: str | None
 ) -> tuple[Grid, tuple[str, str, str | None, str | None]]:
     """With no telling header: two ends, then perhaps a weight; in SIF, the relation lies between the ends."""
-    if not weight and not relation and not source.settings.keep:
+    cells = {cell for name in list(grid.columns)[:3] for cell in grid.text(name)}
+    worded = all(re.fullmatch(r"[A-Z]?[a-z]{3}[A-Za-z_ ]*", name) and name not in cells for name in grid.columns)
+    if not (worded or weight or relation or source.settings.keep):
         grid = grid_of(source, headed=False)
     names = [name for name in grid.columns if name not in (weight, relation)]
     if len(names) == 3 and ending(source.settings.path) == ".sif":
@@ -96,9 +98,9 @@ def _graph(edges: pd.DataFrame, source: Source[Prior]) -> Graph:
     """Each undirected edge once, with its largest weight. An id such as `Compound::DB00945` carries its node's type."""
     codes, labels = pd.factorize(np.concatenate([edges["a"], edges["b"]]))
     parts = pd.Series(labels, dtype=object).str.extract(r"^(?:(.+?)::)?(.*)$", flags=re.S)
-    kinds = parts[0].fillna("gene").str.lower().to_numpy()
+    kinds = parts[0].fillna(untyped_node(source)).str.lower().to_numpy()
     names = np.array(labels, object)
-    if source.settings.name != "graph":  # the user's own graph may hold patients, whose ids stay as they are
+    if untyped_node(source) == "gene":
         names[kinds == "gene"] = named_genes(parts[1][kinds == "gene"].tolist(), source, source.name)
     node, nodes = pd.factorize(names, sort=True)
     types = np.empty(len(nodes), object)

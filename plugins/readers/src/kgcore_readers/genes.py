@@ -103,6 +103,11 @@ def _mapping(source: Source[Any]) -> dict[str, str]:
     return found
 
 
+def untyped_node(source: Source[Any]) -> str:
+    """The type of a node that states none. The user's own graph may hold anything, so its ids stay as they are."""
+    return "node" if source.settings.name == "graph" else "gene"
+
+
 def named_genes(names: Sequence[str], source: Source[Any], where: str) -> list[str | None]:
     """`symbols`, with a note of how many ids have none."""
     found = symbols(names, source)

@@ -187,7 +187,7 @@ def open_workbook(path: Path) -> CalamineWorkbook:
 def _workbook(source: Source[Any], path: Path, name: str, sheet: str | None) -> Grid:
     with open_workbook(path) as book, reading(path, "a workbook", CalamineError):
         names = [each for each in book.sheet_names if sheet is None or fold(each) == fold(sheet)]
-        sheets = {}
+        sheets: dict[str, list[list[Any]]] = {}
         for each in names:
             cells = book.get_sheet_by_name(each, load_merged_cells=False)
             check_shape(name, cells.height, cells.width)

@@ -142,8 +142,8 @@ def _genes(names: list[str], alone: bool, source: Source[Data]) -> list[str]:
     if alone and len(genes) >= 0.9 * len(names) and (hint or known > len(genes) / 5):
         return genes
     # Among clinical columns, a word with no digit is no symbol if it is long, or in another case than the genes.
-    upper = sum(map(str.isupper, genes)) > len(genes) / 2
-    genes = [name for name in genes if not name.isalpha() or (len(name) <= 7 and name.isupper() == upper)]
+    case = max((str.isupper, str.islower, str.istitle), key=lambda case: sum(map(case, genes)))
+    genes = [name for name in genes if not name.isalpha() or (len(name) <= 7 and case(name))]
     return genes if len(genes) >= MANY and known >= 3 else []
 
 

@@ -10,9 +10,7 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 
-from kgcore import Graph, Step, Task
-from kgcore.engine.chain import Fitter
-from kgcore.engine.setup import Setup
+from kgcore import Graph, Step, Task, fit
 from kgcore.engine.threads import one_thread
 
 EXAMPLE = Path(__file__).parents[1] / "examples" / "probenet_tnf.toml"
@@ -20,12 +18,11 @@ ENDS = tomllib.loads(EXAMPLE.read_text())["plugin"]["probenet"]
 NOBODY = Task(np.empty((0, 0)), (), np.array([], str), np.array([], str))
 
 
-@one_thread()
 def ours(edges: pd.DataFrame) -> list[str]:
     ends, genes = pd.factorize(edges.to_numpy().ravel("F"))
     graph = Graph.from_edges(genes, "gene", *ends.reshape(2, -1))
-    fitter = Fitter(replace(NOBODY, priors={"network": graph}), Setup(), graph=graph)
-    return list(fitter.fit([Step(use="rank-product", **ENDS)]).result.scores.index[:15])
+    ranked = fit(Step(use="rank-product", **ENDS), replace(NOBODY, priors={"network": graph}), graph)
+    return list(ranked.result.scores.index[:15])
 
 
 @one_thread()

@@ -1,7 +1,9 @@
 from .api import configure as configure
+from .api import fit as fit
 from .api import load as load
 from .api import predict as predict
 from .api import run as run
+from .api import threshold as threshold
 from .api import validate as validate
 from .cohort.cohort import Cohort as Cohort
 from .cohort.load import load_cohort as load_cohort

@@ -10,10 +10,18 @@ import pandas as pd
 
 from .cohort.load import load_cohort
 from .config import OWN_GRAPH, Config, load_config
+from .contracts.graph import Graph
+from .contracts.markers import Markers
+from .contracts.task import Task
+from .engine.chain import Fit, Fitter
 from .engine.runner import analyse
 from .engine.second_cohort import apply_run, read_like
+from .engine.setup import Setup
+from .engine.threads import one_thread
+from .engine.thresholds import fit_markers
 from .engine.workers import Progress, Workers
 from .errors import InputError
+from .plugins.recipe import Steps, as_steps
 from .settings import parse
 from .store.publish import check_destination
 from .store.run import Run
@@ -71,6 +79,17 @@ def validate(
 ) -> Run:
     """Test a run's signatures, groups and risks on another cohort."""
     return _apply(fitted, _prepare(source, keys, out, force), out, force, validating=True)
+
+
+def threshold(task: Task, config: Config | None = None) -> Markers:
+    """A task's markers, by the config's thresholds."""
+    return fit_markers(task, Setup.of(config or Config()))
+
+
+def fit(steps: Steps, task: Task, graph: Graph | None = None, config: Config | None = None) -> Fit:
+    """Fit a plugin or a chain of them, without folds or evidence."""
+    with one_thread():
+        return Fitter(task, Setup.of(config or Config()), graph=graph).fit(as_steps(steps))
 
 
 def load(folder: str | Path) -> Run:

@@ -13,7 +13,7 @@ from ..contracts.graph import Graph
 from ..contracts.result import BY_NODE, BY_SAMPLE, Result
 from ..contracts.task import Task
 from ..errors import InputError, RunError
-from ..plugins.recipe import Step
+from ..plugins.recipe import Step, Steps, as_steps
 from ..plugins.registry import Plugin
 from .keys import keyed
 from .model import FittedStep, Model, passed_on
@@ -51,11 +51,10 @@ class Context:
     """The same samples as the chain first got them, before any selection or embedding."""
     setup: Setup = field(repr=False)
 
-    def fit(self, steps: str | Step | Sequence[Step], task: Task, graph: Graph | None = None) -> Fit:
+    def fit(self, steps: Steps, task: Task, graph: Graph | None = None) -> Fit:
         """Fit other plugins, for an ensemble or nested tuning. On an inner fold, clear `task.markers` to refit them."""
-        steps = Step(use=steps) if isinstance(steps, str) else steps
         setup = replace(self.setup, seed=int(self.rng.integers(2**32)))
-        return Fitter(task, setup, graph=graph).fit([steps] if isinstance(steps, Step) else steps)
+        return Fitter(task, setup, graph=graph).fit(as_steps(steps))
 
     def draws(self, role: str, task: Task, count: int) -> list[Draw]:
         """Draws from the run's `bootstrap`, `permutation` or `folds` resampler, or from one of that name."""

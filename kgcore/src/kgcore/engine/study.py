@@ -37,7 +37,7 @@ class Refit:
 
     draw: Draw
     fitted: Result
-    """For `draw.rows`; without its graph, task and state."""
+    """For `draw.rows`; without its graph, task, state, embedding and vectors."""
     placed: Result | None = None
     """For `draw.test`, whose outcomes no step saw."""
 
@@ -183,7 +183,7 @@ def _remarks(task: Task, setup: Setup, draws: Iterable[Draw]) -> list[bool]:
 
 
 def _light(result: Result) -> Result:
-    return replace(result, graph=None, task=None, state={}, embedding=None)
+    return replace(result, graph=None, task=None, state={}, embedding=None, vectors=None)
 
 
 def _refit(

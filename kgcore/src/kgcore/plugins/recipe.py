@@ -44,6 +44,15 @@ class Step(Settings):
         return parse(Step, {**kept, **params, **changes}, f"step {self.name}")
 
 
+Steps = str | Step | Sequence[str | Step]
+"""A plugin's name, a step, or several of either."""
+
+
+def as_steps(steps: Steps) -> list[Step]:
+    listed = [steps] if isinstance(steps, str | Step) else steps
+    return [Step(use=step) if isinstance(step, str) else step for step in listed]
+
+
 @dataclass(frozen=True)
 class Recipe:
     """The chain that ends in the last step is shown under the recipe's name, and any other as `<recipe>.<id>`."""

@@ -55,6 +55,8 @@ def gather(command: str, cohort: Cohort, study: Study) -> Run:
 def gather_subgroups(command: str, cohort: Cohort, config: Config, runs: Mapping[str, Run]) -> Run:
     """The run that holds each subgroup's, with their main tables stacked."""
     tables = {"left_out": cohort.left_out}
+    for subgroup, run in runs.items():
+        run.info["subgroup"] = subgroup
     for name in TOP_LEVEL:
         parts = [run.tables[name].assign(subgroup=subgroup) for subgroup, run in runs.items()]
         tables[name] = pd.concat([part for part in parts if len(part)] or parts[:1], ignore_index=True)

@@ -55,6 +55,8 @@ def _plugin(run: Run, name: str) -> str:
     if (column := f"{name}_group") in run.patients:
         sizes = run.patients[column].value_counts().sort_index()
         parts.append(f"{len(sizes)} group{'s' * (len(sizes) != 1)} ({', '.join(map(str, sizes.head(SHOWN)))})")
+    elif (column := f"{name}_community") in run.nodes:
+        parts.append(f"{run.nodes[column].nunique()} communities of {run.nodes[column].count()} nodes")
     if metrics.get("group_p") is not None:
         parts.append(f"group p {metrics['group_p']:.2g}")
     for key, label in SCORES.items():
@@ -64,4 +66,8 @@ def _plugin(run: Run, name: str) -> str:
             parts.append(f"held-out {label} {metrics[key]:.3f}{interval}")
     if (selected := run.tables.get(f"{name}.selected")) is not None and len(selected):
         parts.append(f"{len(selected)} selected ({', '.join(selected['feature'].head(5))})")
+    if not parts and (column := f"{name}_score") in run.nodes:
+        parts.append(f"highest scores: {', '.join(run.nodes.nlargest(5, column)['node'])}")
+    if not parts and (embedding := run.tables.get(f"{name}.embedding")) is not None:
+        parts.append(f"{len(embedding)} nodes embedded")
     return f"{name}: {'; '.join(parts)}" if parts else ""

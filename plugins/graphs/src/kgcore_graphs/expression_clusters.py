@@ -35,7 +35,7 @@ class Params(Settings):
     cut: int | None = Field(None, ge=2)
     """Cut each tree into this many clusters and keep them all, in place of the extreme ones."""
     min_shared: int | None = Field(None, ge=1)
-    """The samples that two clusters must share. By default more than chance gives clusters of their sizes (p ≤ 0.001)."""
+    """The samples that two clusters must share. By default, more than chance gives at their sizes (p ≤ 0.001)."""
 
     @model_validator(mode="after")
     def _pairs_need_classes(self) -> Self:

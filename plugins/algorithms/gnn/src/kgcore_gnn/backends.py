@@ -1,6 +1,7 @@
 """The three operations on edges that the layers are written in, from PyG or from DGL."""
 
 import os
+from collections.abc import Callable
 from importlib.util import find_spec
 from typing import Protocol
 
@@ -59,7 +60,7 @@ class DGL:
         return self.ops.u_mul_e_sum(self.graph, values, coefficients)
 
 
-BACKENDS = {"pyg": PyG, "dgl": DGL}
+BACKENDS: dict[str, Callable[[Tensor, Tensor, int], Edges]] = {"pyg": PyG, "dgl": DGL}
 
 
 def choose_device(device: str, backend: str) -> str:

@@ -80,8 +80,8 @@ class Tensors:
 def initial_weights(inputs: int, params: GCN, rng: np.random.Generator) -> dict[str, Floats]:
     """Inputs start near zero and attention near even, so that a network holds little but what it has learnt."""
     width = params.width
-    weights = {"input": rng.normal(0, 0.001, (inputs, width)), "output": rng.normal(0, width**-0.5, width)}
-    weights["bias"] = np.zeros(1)
+    weights: dict[str, Floats] = {"input": rng.normal(0, 0.001, (inputs, width)), "bias": np.zeros(1)}
+    weights["output"] = rng.normal(0, width**-0.5, width)
     for i in range(params.layers):
         weights[f"{i}.message"] = rng.normal(0, width**-0.5, (width, width))
         weights[f"{i}.bias"] = np.zeros(width)

@@ -1,30 +1,44 @@
-"""Every installed plugin passes the suite that third parties get, and the suite catches what it says it does."""
+"""Every built-in plugin passes the suite that third parties get, and the suite catches what it says it does."""
 
 from dataclasses import replace
 
 import numpy as np
 import pytest
 
-from kgcore import Result
+import kgcore
+from kgcore import Result, Step
 from kgcore.plugins.registry import registry
 from kgcore.testing import awkward_cohort, checks, conformance
 from kgcore.testing.trial import Trial
 
+
+def chain(*steps):
+    return {"plugins": [], "step": [{"use": step} if isinstance(step, str) else step for step in steps]}
+
+
 COHORT = awkward_cohort()
+OWN = kgcore.fit(Step(use="patient-feature", supervised=False, priors=[]), COHORT).result.graph
 ENDS = {"targets": ["G0"], "readouts": ["G3", "G5"]}
+BRIEF = {"epochs": 3}
 SETTINGS = {
-    "own-graph": {"task": replace(COHORT, priors={"graph": COHORT.priors["network"]})},
+    "own-graph": {"task": replace(COHORT, priors={"graph": OWN})},
     "probenet": {"params": ENDS},
     "rank-product": {"params": ENDS},
-    "gene-list": {
-        "plugins": [],
-        "step": [{"use": "prior-network"}, {"use": "rank-product", **ENDS}, {"use": "gene-list"}],
-    },
+    "gene-list": chain("prior-network", {"use": "rank-product", **ENDS}, "gene-list"),
+    "pareto": chain("patient-feature", "randne", "pareto"),
+    "key-genes": {"params": {"models": 2}, **chain("prior-network", "sociodim", "key-genes")},
+    "egnf": {"plugin": {"gat": BRIEF, "network-selection": {"draws": 50}}},
+    "network-selection": {"params": {"draws": 50}},
+    "metacluster": {"params": {"runs": 3}},
+    **{name: {"params": BRIEF} for name in ("gcn", "gat", "gatv2", "transe", "distmult", "complex")},
+    **{name: {"params": {"walks": 3, "length": 10}} for name in ("deepwalk", "node2vec", "walklets", "metapath2vec")},
 }
 """For plugins that need parameters or a place in a chain, or whose defaults take long."""
 
 for plugin in registry().plugins:
-    globals()[f"test_{plugin.name.replace('-', '_')}"] = conformance(plugin.name, **SETTINGS.get(plugin.name, {}))
+    # The adapter's plugins are one function around another library's estimators.
+    if plugin.package != "kgcore-karateclub" or plugin.name == "karateclub-labelpropagation":
+        globals()[f"test_{plugin.name.replace('-', '_')}"] = conformance(plugin.name, **SETTINGS.get(plugin.name, {}))
 
 
 def scribble(graph, task, params, context):

@@ -63,6 +63,13 @@ def test_new_patients_join_the_nearest_group(add_plugin):
     assert np.array_equal(placed.patients["split_group"], 1 + (new.values[:, 0] > np.median(training.values[:, 0])))
 
 
+def test_an_unsequenced_patient_is_average_and_not_wild_type(add_plugin):
+    add_plugin("genes", lambda g, t, p, c: Result(embedding={"M0": [2.0]}), needs=())
+    task = simulate(10, 0, 1)
+    task.values[:, 0] = [1, 1, 0, 0, 0, 0, 0, 0, np.nan, np.nan]
+    assert kgcore.fit("genes", task).result.vectors[0].tolist() == [2, 2, 0, 0, 0, 0, 0, 0, 0.5, 0.5]
+
+
 def test_selections_and_vectors_are_the_next_steps_features(add_plugin):
     seen = []
     add_plugin("pick", lambda g, task, p, c: Result(selected=("G3", "G1")), needs=())

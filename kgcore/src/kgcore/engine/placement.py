@@ -30,7 +30,7 @@ def derive(result: Result, task: Task, applies: bool) -> tuple[Result, Rules]:
         return result, rules
     own = pd.Index(patient_nodes(task.samples), dtype=object)
     if result.vectors is None and result.embedding is not None:
-        if anchors := _anchors(result.embedding, task.markers) or _gene_anchors(result.embedding, task):
+        if anchors := _anchors(result.embedding, task.markers, task) or _gene_anchors(result.embedding, task):
             rules["vectors"] = anchors
             given["vectors"] = _mean(anchors, task)
         elif own.isin(result.embedding.index).any():
@@ -43,7 +43,7 @@ def derive(result: Result, task: Task, applies: bool) -> tuple[Result, Rules]:
         rules["groups"] = _centres(task, given["groups"])
     elif result.groups is not None and not applies:
         rules["groups"] = _centres(task, result.groups.to_numpy())
-    scored = None if result.scores is None else _anchors(result.scores.dropna().to_frame(), task.markers)
+    scored = None if result.scores is None else _anchors(result.scores.dropna().to_frame(), task.markers, task)
     if result.predictions is None and task.outcome is not None and scored:
         score = _mean(scored, task)[:, 0]
         rules["predictions"] = {**scored, **_link(score, task.outcome)}
@@ -66,23 +66,26 @@ def place(result: Result, task: Task, rules: Mapping[str, Mapping[str, Any]]) ->
     return replace(result, **given)
 
 
-def _anchors(by_node: pd.DataFrame, markers: Markers | None) -> dict[str, Any]:
+def _anchors(by_node: pd.DataFrame, markers: Markers | None, task: Task) -> dict[str, Any]:
     """The markers that are nodes, with their values."""
     if markers is None or not (kept := markers.index.isin(by_node.index)).any():
         return {}
-    return {"markers": markers.take(kept), "values": by_node.loc[markers.index[kept]].to_numpy(float)}
+    anchors = {"markers": markers.take(kept), "values": by_node.loc[markers.index[kept]].to_numpy(float)}
+    known = pd.DataFrame(_mean({**anchors, "typical": np.nan}, task))
+    return {**anchors, "typical": known.mean().fillna(0).to_numpy()}
 
 
 def _gene_anchors(by_node: pd.DataFrame, task: Task) -> dict[str, Any]:
     """On a gene network, a patient's markers are their mutated genes."""
     mutated = {c.gene: (c.gene, c.name, 0.5, np.inf) for c in task.columns if c.modality == "mutation" and c.gene}
-    return _anchors(by_node, Markers.of(mutated.values()))
+    return _anchors(by_node, Markers.of(mutated.values()), task)
 
 
 def _mean(anchors: Mapping[str, Any], task: Task) -> Floats:
-    """The mean over each patient's markers; zero for a patient with none."""
-    present = sparse.csr_array(anchors["markers"].evaluate(task)[0])
-    return np.asarray(present @ anchors["values"] / np.maximum(np.diff(present.indptr), 1)[:, None])
+    """The mean over each patient's markers; zero if they have none, and the training mean if none was measured."""
+    present, measured = anchors["markers"].evaluate(task)
+    mean = sparse.csr_array(present) @ anchors["values"] / np.maximum(present.sum(axis=1, keepdims=True), 1)
+    return np.where(measured.any(axis=1, keepdims=True), mean, anchors["typical"])
 
 
 def _linear_map(task: Task, vectors: Floats) -> dict[str, Any]:

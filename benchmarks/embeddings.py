@@ -1,6 +1,7 @@
 """Our embeddings beside karateclub's at its default settings: CPU time on one thread, and downstream quality.
 
-Needs KGRUN_DATA and the karateclub adapter (docs/embeddings.md). Name methods as arguments to run only those.
+Needs KGRUN_DATA and the karateclub adapter (docs/embeddings.md). Name methods as arguments to run only those:
+karateclub's node2vec takes over three minutes, more than all the rest.
 Quality is the mean cross-validated AUC of a ridge regression on labels that are not in the graph.
 """
 

@@ -33,7 +33,8 @@ def coded(name: str, cells: pd.Series) -> tuple[Column, Floats]:
 def numbers_of(frame: pd.DataFrame, notes: list[str]) -> Floats:
     """The columns as one block of numbers, with a note of the cells that were not plain ones."""
     text = is_text(frame)
-    values = np.array(frame.assign(**dict.fromkeys(frame.columns[text], np.nan)) if text.any() else frame, float)
+    blanked = frame.assign(**dict.fromkeys(frame.columns[text], np.nan)) if text.any() else frame
+    values = np.array(blanked, float, order="C")
     odd = []
     for j in np.flatnonzero(text):
         cells = frame.iloc[:, j]

@@ -139,4 +139,4 @@ def _features(
         if columns[j].modality != "mutation" or columns[j].gene not in needed:
             left_out.setdefault(columns[j].name, "constant" if low[j] == high[j] else "empty")
     kept = sorted((j for j, column in enumerate(columns) if column.name not in left_out), key=lambda j: columns[j].name)
-    return np.ascontiguousarray(values[:, kept]), [columns[j] for j in kept]
+    return values.take(kept, axis=1), [columns[j] for j in kept]

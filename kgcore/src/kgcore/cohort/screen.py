@@ -102,6 +102,8 @@ def _related(values: Floats, event: Bools, time: Floats | None) -> Bools:
     if values.shape[1] <= 300 or not len(values):
         return np.ones(values.shape[1], bool)
     targets = np.array([event] if time is None else [event, _ranks(time)], float)
+    step = max(1, len(values) // 250)  # enough rows to see a correlation of 0.3
+    values, targets = values[::step], targets[:, ::step]
     blocks = np.nan_to_num(values), np.isnan(values).astype(np.float32)
     return np.asarray(np.vstack([_squared_correlations(block, targets) for block in blocks]).max(axis=0) > 0.1)
 

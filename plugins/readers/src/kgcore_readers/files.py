@@ -54,18 +54,17 @@ def reading(path: Path, what: str, *faults: type[Exception]) -> Iterator[None]:
         raise InputError(f"{path.name}: cannot be read as {what} ({str(error).strip():.300}).") from None
 
 
-def read_text(source: Source[Any], path: Path, start: int = -1) -> str:
-    """The text, or the characters at its start: unpacked, with every line end as LF."""
+def text_blocks(source: Source[Any], path: Path) -> Iterator[str]:
+    """The text, unpacked, with every line end as LF."""
     source.opened.add(path)
-    encoding, content = source.settings.encoding, io.BytesIO()
-    with reading(path, "a file"), pa.input_stream(path) as stream:
-        check_unpacked(path, path.stat().st_size)
-        while not 0 < start < content.tell() and (block := stream.read(1 << 20)):
-            check_unpacked(path, content.tell() + len(block))
-            content.write(block)
-    content.seek(0)
+    encoding, size = source.settings.encoding, 0
     try:
-        return io.TextIOWrapper(content, "utf-8-sig" if encoding == "utf-8" else encoding).read(start)
+        with reading(path, "a file"), pa.input_stream(path) as stream:
+            check_unpacked(path, path.stat().st_size)
+            text = io.TextIOWrapper(stream, "utf-8-sig" if encoding == "utf-8" else encoding)
+            while block := text.read(1 << 20):
+                check_unpacked(path, size := size + len(block))
+                yield block
     except UnicodeError:
         raise InputError(
             f'{path.name} is not {encoding} text. Save it as UTF-8, or give its encoding, such as encoding = "cp1252" '
@@ -73,6 +72,10 @@ def read_text(source: Source[Any], path: Path, start: int = -1) -> str:
         ) from None
     except LookupError:
         raise InputError(f"{path.name}: there is no encoding called {encoding}.") from None
+
+
+def read_text(source: Source[Any], path: Path) -> str:
+    return "".join(text_blocks(source, path))
 
 
 def key_values(text: str) -> dict[str, str]:

@@ -12,7 +12,7 @@ import pandas as pd
 from kgcore import InputError, Settings
 from kgcore.reading import Data, Source, Table, patient_column
 
-from .files import ending, read_text
+from .files import ending, read_text, text_blocks
 from .grid import from_frame, from_text
 from .matrix import read_matrix
 
@@ -24,7 +24,7 @@ def accepts(source: Source[Data]) -> bool:
         return True
     if ending(source.settings.path) != ".txt":
         return False
-    return read_text(source, source.path, 100).lstrip().startswith(("!Series_", "!Sample_"))
+    return next(text_blocks(source, source.path), "").lstrip().startswith(("!Series_", "!Sample_"))
 
 
 def run(source: Source[Data], params: Settings) -> list[Table]:
@@ -46,7 +46,7 @@ def run(source: Source[Data], params: Settings) -> list[Table]:
     text = patient_column(grid.columns), grid.find(source.patient or "")
     frame = grid.frame(list(grid.columns)[1:], text).set_axis(source.ids(ids))
     tables = [Table(source.name, frame, id_name="geo_accession")]
-    if len(probes := from_text(source, body, source.name)):
+    if len(probes := from_text(source, [body], source.name)):
         tables.append(replace(read_matrix(probes, source, source.settings.modality or "expression"), whole=True))
     else:
         source.notes.append(f"{source.name} holds no measurements; GEO keeps those of RNA-seq in supplementary files.")

@@ -23,7 +23,7 @@ from kgcore import InputError, nearest
 from kgcore.reading import Source, as_numbers, as_text, fold
 
 from .decimals import decimal_mark, marked, with_points
-from .files import MOST_COLUMNS, check_shape, check_unpacked, ending, read_text, reading
+from .files import MOST_COLUMNS, check_shape, check_unpacked, ending, reading, text_blocks
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 BRACKETED = (
@@ -152,7 +152,7 @@ def _read(source: Source[Any], other: Path | None, headed: bool) -> Grid:
             about = parquet.read_metadata(path)
             check_shape(name, about.num_rows, about.num_columns)
             return from_frame(source, pd.read_parquet(path), name)
-    return from_text(source, read_text(source, path), name, headed)
+    return from_text(source, text_blocks(source, path), name, headed)
 
 
 def from_frame(source: Source[Any], frame: pd.DataFrame, name: str = "DataFrame") -> Grid:
@@ -243,11 +243,13 @@ def _delimiter(lines: Sequence[str]) -> tuple[str, int]:
     return best, scores[best][-1] if scores else 1
 
 
-def from_text(source: Source[Any], text: str, name: str, headed: bool = True) -> Grid:
-    matches = list(islice(re.finditer(r"[^\n]+", text), 1000))
-    comments = next((i for i, match in enumerate(matches) if not match[0].lstrip('"').startswith("#")), len(matches))
-    matches = matches[: comments + LOOKED_AT]
-    lines = [match[0] for match in matches]
+def from_text(source: Source[Any], blocks: Iterable[str], name: str, headed: bool = True) -> Grid:
+    content = bytearray()
+    for block in blocks:
+        content += block.encode()
+    matches = list(islice(re.finditer(rb"[^\n]+", content), 1000))
+    comments = next((i for i, match in enumerate(matches) if not match[0].lstrip(b'"').startswith(b"#")), len(matches))
+    lines = [match[0].decode() for match in matches[: comments + LOOKED_AT]]
     if not (body := [line for line in lines[comments:] if line.strip()]):
         raise InputError(f"{name} is empty.")
     if "\0" in body[0]:
@@ -257,20 +259,19 @@ def from_text(source: Source[Any], text: str, name: str, headed: bool = True) ->
     with reading(Path(name), "a table", csv.Error):
         delimiter, width = _delimiter(body if len(body[-1]) < 10_000 else body[:12])
         rows = _split(lines[: comments + 12] if width > 1000 else lines, delimiter)
-    check_shape(name, text.count("\n"), width)
+    check_shape(name, content.count(b"\n"), width)
     start = _header_row(rows, width)
     header = rows[start] if len(rows[start]) >= width else ["", *rows[start]]  # R leaves out the row names' heading
     if len(header) > width and not any(header[width:]):
         header = header[:width]
-    skipped = text[: matches[start].end() if headed else matches[start].start()]
-    columns = _parse(text.encode(), len(skipped.encode()), name, delimiter, len(header))
+    columns = _parse(content, matches[start].end() if headed else matches[start].start(), name, delimiter, len(header))
     header = (
         [header[0].removeprefix("#") or header[0], *header[1:]] if headed else [str(i + 1) for i in range(len(header))]
     )
     return _tidy(source, name, header, columns, lines[:start])
 
 
-def _parse(content: bytes, start: int, name: str, delimiter: str, width: int) -> list[Any]:
+def _parse(content: bytearray, start: int, name: str, delimiter: str, width: int) -> list[Any]:
     ragged, quoted = [], content.find(b'"', start) >= 0
 
     def uneven(row: Any) -> str:

@@ -29,6 +29,7 @@ docs: .venv/.dev
 # Every optional plugin, whose tests are otherwise skipped. karateclub runs on current libraries without its pins.
 extras: .venv/.dev
 	$(PIP) torch==2.13.0 --editable ".[all]"
+	$(PIP) gensim python-louvain pygsp Levenshtein six tqdm decorator
 	$(PIP) --no-deps karateclub==1.3.3 --editable plugins/algorithms/karateclub
 
 $(BIN)/python:

@@ -18,7 +18,7 @@ def chain(*steps):
 
 COHORT = awkward_cohort()
 OWN = kgcore.fit(Step(use="patient-feature", supervised=False, priors=[]), COHORT).result.graph
-ENDS = {"targets": ["G0"], "readouts": ["G3", "G5"]}
+ENDS = {"targets": ["G1"], "readouts": ["G3", "G5"]}
 BRIEF = {"epochs": 3}
 SETTINGS = {
     "own-graph": {"task": replace(COHORT, priors={"graph": OWN})},

@@ -83,6 +83,7 @@ def test_a_half_measured_patient_joins_neither_side_of_a_pair():
 def test_a_bootstrap_keeps_sample_ids_unique():
     drawn = task_of(x=[1, 2]).take(np.array([0, 0, 1, 0]))
     assert drawn.samples.tolist() == ["p0", "p0#2", "p1", "p0#3"]
+    assert drawn.take(np.array([0, 0, 1])).samples.tolist() == ["p0", "p0##2", "p0#2"]
     assert drawn.patients.tolist() == ["p0", "p0", "p1", "p0"]
 
 

@@ -70,9 +70,9 @@ class Task:
         }
         if rows.dtype != bool and len(np.unique(rows)) < len(rows):
             copy = pd.Series(rows).groupby(rows).cumcount().to_numpy() + 1
-            arrays["samples"] = np.char.add(
-                arrays["samples"], np.where(copy > 1, np.char.add("#", copy.astype(f"U{len(str(copy.max()))}")), "")
-            )
+            mark = "#" * (1 + np.char.count(self.samples, "#").max())  # stays unique in a bootstrap of a bootstrap
+            suffix = np.char.add(mark, copy.astype(f"U{len(str(copy.max()))}"))
+            arrays["samples"] = np.char.add(arrays["samples"], np.where(copy > 1, suffix, ""))
         return replace(
             self,
             outcome=None if self.outcome is None else self.outcome.take(rows),

@@ -79,7 +79,7 @@ class Fitter:
             params = self.setup.params(plugin, step.params)
             before, key = self.fits[key], f"{key}>{plugin.name}{params.model_dump_json(exclude_defaults=True)}"
             if key not in self.fits:
-                self.fits[key] = self._step(plugin, params, before, self.setup.rng(self.label, key))
+                self.fits[key] = self.step(plugin, params, before, self.setup.rng(self.label, key))
         return self.fits[key]
 
     def arguments(
@@ -94,7 +94,7 @@ class Fitter:
             task, source = replace(task, outcome=None), replace(source, outcome=None)
         return before.result.graph or NO_GRAPH, task, params, Context(rng, before.result, source, self.setup)
 
-    def _step(self, plugin: Plugin, params: Any, before: Fit, rng: np.random.Generator) -> Fit:
+    def step(self, plugin: Plugin, params: Any, before: Fit, rng: np.random.Generator) -> Fit:
         graph, seen, _, context = self.arguments(plugin, params, before, rng)
         implementation = plugin.load()
         result = implementation.run(graph, seen, params, context)

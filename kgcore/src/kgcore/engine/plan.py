@@ -37,8 +37,7 @@ class Chain:
 
     @property
     def most_draws(self) -> int | None:
-        specs = [plugin_of(step).spec for step in self.active]
-        limits = [0 if spec.slow else spec.draws for spec in specs]
+        limits = [plugin_of(step).spec.draws for step in self.active]
         return min((limit for limit in limits if limit is not None), default=None)
 
     def override(self, overrides: Overrides) -> Chain:

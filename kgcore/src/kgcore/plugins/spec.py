@@ -21,17 +21,15 @@ class Spec:
     """Any of `graph`, `markers`, `outcome`, `survival`, `label` and `prior`. An algorithm needs a graph by default,
     and a builder markers."""
     gives: tuple[str, ...] = ()
-    """The Result fields that it fills."""
+    """The Result fields that it fills. For a reader: `tables`, `network` or `download`."""
     uses_outcome: bool | str = True
     """False hides the outcome from it. A string names the parameter that decides."""
     builder: Mapping[str, Any] | None = None
     """The step that builds its graph when it is named on its own, if not the default builder."""
     default_for: str = ""
     """A role that it fills unless the config names another: `recipe`, `builder`, `own-graph`, `thresholder`,
-    `fixed-cutoff`, `bootstrap`, `permutation` or `folds`. A Result field, such as `embedding`, makes it follow any
-    algorithm that gives that field and is named on its own."""
-    slow: bool = False
-    """It is refitted on bootstraps and permutations only if the config sets `[robustness] bootstrap`."""
+    `fixed-cutoff`, `bootstrap`, `permutation`, `folds` or `genes`. A Result field, such as `embedding`, makes it
+    follow any algorithm that gives that field and is named on its own."""
     draws: int | None = None
     """For a costly plugin, the most bootstraps or permutations that it gets unless the config sets `bootstrap`."""
     order: int = 50

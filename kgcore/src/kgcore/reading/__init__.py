@@ -6,7 +6,7 @@ from the lowest `order`, unless the entry names one with `format`.
 
 A reader that also `gives` `download` has `fetch(name, folder, params, progress) -> Path`, which `kgrun fetch` calls.
 One that knows workbooks has `sheets(source)`, for `kgrun init`. The reader that is the default for `genes` has
-`symbols(names, source)`, the one step that gives every gene its current symbol.
+`run(names, source)`, the one step that gives every gene its current symbol.
 """
 
 from ..cohort.settings import Data, Prior

@@ -100,5 +100,5 @@ class Table:
 
 def gene_symbols(names: Iterable[str], source: Source[File] | None = None) -> list[str | None]:
     """Each gene's current symbol, through the source's mapping table if it has one; None for an unmapped id."""
-    found: list[str | None] = registry().default("genes").load().symbols(list(names), source)
+    found: list[str | None] = registry().default("genes").load().run(list(names), source)
     return found

@@ -7,7 +7,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -88,10 +88,13 @@ def valid_ids(trial: Trial) -> None:
 def _on_graph(trial: Trial, change: Callable[[Graph], Graph]) -> None:
     for chain in trial.chains:
         at = [plugin_of(step) for step in chain.active].index(trial.plugin)
-        before = Fitter(trial.task, setup := Setup.of(trial.config)).fit(chain.active[:at])
+        fitter = Fitter(trial.task, setup := Setup.of(trial.config))
+        before = fitter.fit(chain.active[:at])
         assert before.result.graph is not None
-        graph = change(before.result.graph)
-        result = Fitter(before.task, setup, graph=graph).fit(chain.active[at : at + 1]).result
+        before = replace(before, result=replace(before.result, graph=change(before.result.graph)))
+        result = fitter.step(
+            trial.plugin, setup.params(trial.plugin, chain.active[at].params), before, setup.rng()
+        ).result
         for name in ("scores", "embedding", "vectors"):
             if (value := getattr(result, name)) is not None:
                 assert np.isfinite(value.to_numpy(float)).all(), f"{name} holds a value that is not finite."
@@ -120,7 +123,12 @@ def under_each_resampler(trial: Trial) -> None:
     study = trial.study(trial.task)
     for resampler in registry().of_kind("resampler"):
         draws = list(study.draws(registry().reference(resampler), 2))[:1]
-        assert all(study.refit(trial.chains, draws, resampler.name)), f"No result under {resampler.name}."
+        for draw in draws:
+            fitter = Fitter(draw.training(study.task), study.setup, draw=draw)
+            # A draw of nodes or edges may leave a graph that the plugin is right to refuse.
+            with suppress(InputError) if draw.edit else nullcontext():
+                for chain in trial.chains:
+                    fitter.fit(chain.steps)
 
 
 def held_out_outcomes_change_nothing(trial: Trial) -> None:

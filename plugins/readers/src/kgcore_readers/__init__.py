@@ -31,4 +31,4 @@ def kgcore_readers() -> list[Spec]:
         for position, (name, (gives, summary, citation)) in enumerate(READERS.items())
     ]
     summary = "Gives every gene its current symbol, by default and through a mapping table"
-    return [*specs, Spec("gene-symbols", summary, f"{__name__}.genes", uses_outcome=False, default_for="genes")]
+    return [*specs, Spec("gene-symbols", summary, f"{__name__}.genes:symbols", uses_outcome=False, default_for="genes")]

@@ -25,7 +25,7 @@ def kgcore_algorithms() -> list[Spec]:
             "Smyth, Statistical Applications in Genetics and Molecular Biology 3:3 (2004)",
             needs=("label",),
             gives=("selected",),
-            slow=True,
+            draws=0,
         ),
         Spec(
             "network-selection",
@@ -36,7 +36,7 @@ def kgcore_algorithms() -> list[Spec]:
             gives=("selected",),
             uses_outcome=False,
             builder={"use": "expression-clusters", "by_class": True},
-            slow=True,
+            draws=0,
         ),
         Spec(
             "anova",
@@ -60,7 +60,7 @@ def kgcore_algorithms() -> list[Spec]:
             "Langfelder and Horvath, BMC Bioinformatics 9:559 (2008)",
             needs=("outcome",),
             gives=("selected",),
-            slow=True,
+            draws=0,
         ),
     ]
 

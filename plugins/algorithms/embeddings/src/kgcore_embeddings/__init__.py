@@ -12,7 +12,7 @@ def _embedding(name: str, summary: str, citation: str) -> Spec:
 
 
 def _on_torch(name: str, summary: str, citation: str) -> Spec:
-    return replace(_embedding(name, summary, citation), slow=True, requires=("torch", "torch_geometric"), extra="torch")
+    return replace(_embedding(name, summary, citation), draws=0, requires=("torch", "torch_geometric"), extra="torch")
 
 
 @hookimpl

@@ -21,7 +21,7 @@ def kgcore_algorithms() -> list[Spec]:
             needs=("graph", "outcome"),
             gives=("predictions", "scores", "signatures"),
             builder={"use": "patient-feature", "supervised": False},
-            slow=True,
+            draws=0,
             requires=("torch", "torch_geometric"),
             extra="torch",
         )

@@ -23,7 +23,7 @@ def kgcore_algorithms() -> list[Spec]:
             params=f"{__name__}.estimator:Params",
             gives=(gives,),
             uses_outcome=False,
-            slow=True,
+            draws=0,
             requires=("karateclub",),
         )
         for gives, names in ESTIMATORS.items()

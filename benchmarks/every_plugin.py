@@ -1,0 +1,95 @@
+"""Every algorithm, recipe and subcommand, through the command line and the API, on a small and a large cohort.
+
+Name plugins or commands to time only those. Readers, resamplers, assessors and the reporter run inside every row.
+"""
+
+import shutil
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import networkx as nx
+import pandas as pd
+from measure import KGRUN, SURVIVAL, measure, write_cohort
+
+import kgcore
+from kgcore.plugins.registry import registry
+
+SIZES = {"small": (150, 40, 10), "large": (1000, 400, 100)}
+ENDS = 'targets = ["G0"]\nreadouts = ["G1", "G2", "G3"]\n'
+RANKED = f'[[step]]\nuse = "prior-network"\n[[step]]\nuse = "rank-product"\n{ENDS}'
+
+
+def write_config(folder: Path, size: tuple[int, int, int], name: str) -> Path:
+    """The cohort's config for one plugin: a label where it needs one, and a network where it needs one."""
+    plugin, cohort = registry().get(name), folder / f"cohort-{size[0]}-{size[1]}-1.toml"
+    text = (cohort if cohort.exists() else write_cohort(folder, *size, seed=1)).read_text()
+    if "label" in plugin.needs or name == "egnf":
+        text = text.replace(SURVIVAL, 'exclude = ["months"]\n[outcome]\nlabel = "died"\n')
+    if "prior" in plugin.needs or name in ("kg-survival", "probenet", "gene-list"):
+        genes = [
+            f"{letter}{j}" for letter, count in zip("GMX", (*size[1:], 10 * size[1]), strict=True) for j in range(count)
+        ]
+        network = nx.relabel_nodes(nx.barabasi_albert_graph(len(genes), 5, seed=1), dict(enumerate(genes)))
+        pd.DataFrame(network.edges, columns=["gene_a", "gene_b"]).to_csv(folder / "network.csv", index=False)
+        text += '[[prior]]\npath = "network.csv"\n' + ('name = "graph"\n' if name == "own-graph" else "")
+    if name in ("probenet", "rank-product"):
+        text += f"[plugin.{name}]\n{ENDS}"
+    if plugin.kind == "thresholder":
+        text += f'[thresholds]\ndefault = "{name}"\n'
+    elif plugin.kind == "resampler":
+        key = {"permutation": "permuter", "validation": "splitter"}.get(name.rpartition("-")[2], "resampler")
+        text += f'[robustness]\n{key} = "{name}"\n'
+    elif plugin.kind == "builder" or name == "gene-list":
+        before = {"gene-list": RANKED, "rewire": '[[step]]\nuse = "patient-feature"\n'}.get(name, "")
+        text += f'{before}[[step]]\nuse = "{name}"\n'
+    else:
+        text = f'plugins = ["{name}"]\n{text}'
+    (folder / "plugin.toml").write_text(text)
+    return folder / "plugin.toml"
+
+
+def timed(call, *arguments, **keys) -> float:
+    start = time.perf_counter()
+    call(*arguments, **keys)
+    return time.perf_counter() - start
+
+
+def plugin_times(folder: Path, name: str, size: tuple[int, int, int]) -> list[float]:
+    config = write_config(folder, size, name)
+    return [measure(*KGRUN, "--config", config, "--out", folder / "out", "--force")[0], timed(kgcore.run, config)]
+
+
+def command_times(folder: Path, name: str, size: tuple[int, int, int]) -> list[float | None]:
+    config, run, out = write_cohort(folder, *size, seed=2), folder / f"run-{size[0]}", folder / "command"
+    if not run.exists():
+        kgcore.run(write_cohort(folder, *size, seed=1), out=run)
+    shutil.rmtree(out, ignore_errors=True)
+    out.mkdir()
+    second = [run, "--config", config]
+    arguments, call = {
+        "init": ([config.with_suffix(".csv")], None),
+        "check": (["--config", config], lambda: kgcore.load_cohort(kgcore.load_config(config))),
+        "predict": (second, lambda: kgcore.predict(run, config)),
+        "validate": (second, lambda: kgcore.validate(run, config)),
+        "report": ([run], lambda: kgcore.load(run).report(run)),
+        "new-plugin": (["mine"], None),
+    }.get(name, ([], None))
+    return [measure(*KGRUN, name, *arguments, cwd=out)[0], call and timed(call)]
+
+
+COMMANDS = ["--help", "plugins", "schema", "new-plugin", "demo", "init", "check", "predict", "validate", "report"]
+KINDS = ("recipe", "algorithm", "builder", "thresholder", "resampler")
+
+if __name__ == "__main__":
+    plugins = [
+        p.name for kind in KINDS for p in registry().of_kind(kind) if not p.obstacle and "karate" not in p.package
+    ]
+    print("| | Small: CLI | API | Large: CLI | API |\n|---|---|---|---|---|")
+    with tempfile.TemporaryDirectory() as scratch:
+        for name in sys.argv[1:] or [*COMMANDS, *plugins]:
+            times = command_times if name in COMMANDS else plugin_times
+            cells = [seconds for size in SIZES.values() for seconds in times(Path(scratch), name, size)]
+            shown = " | ".join("" if seconds is None else f"{seconds:.{1 + (seconds < 1)}f}" for seconds in cells)
+            print(f"| `{'kgrun ' * (name in COMMANDS)}{name}` | {shown} |", flush=True)

@@ -1,0 +1,76 @@
+"""Whole runs, from CSV to report, beside the PRESSnet paper's own tools. Name jobs to run only those."""
+
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+from lifelines.statistics import logrank_test
+from measure import KGRUN, measure, write_cohort
+
+PAPER_SIZE = (615, 834, 216)
+"""1,050 features, so 646,000 edges."""
+DRAWS, SIGNATURES, SUBSAMPLES = 50, 2450, 50
+PAPER_JOB = [
+    "--plugin=pagerank",
+    "--set=graph.wild_type=true",
+    "--set=plugin.pagerank.top=50",  # 2 × (50 choose 2) pairs
+    "--set=plugin.search.subsample=0.8",
+    f"--set=robustness.permutations={DRAWS}",
+]
+JOBS = {
+    "paper": ("The paper's job, with the search-wide null", PAPER_SIZE, PAPER_JOB),
+    "default": ("Defaults on that cohort", PAPER_SIZE, []),
+    "tenfold": ("Defaults, ten times the patients", (6150, 834, 216), []),
+    "wide": ("Defaults, 1,000 patients × 20,000 genes", (1000, 20_000, 0), []),
+    "tall": ("Defaults, 100,000 patients × 200 features", (100_000, 150, 50), []),
+}
+
+
+def baseline(file: Path, draws: int = 2, tests: int = 500) -> float:
+    """Seconds for the paper's job in networkx and lifelines. A few draws and tests are timed, and scaled to all."""
+    rng, start = np.random.default_rng(0), time.perf_counter()
+    table = pd.read_csv(file, index_col="id")
+    features = table.drop(columns=["months", "died"])
+    high = features > features.median()
+    edges = high.rename_axis(columns="feature").stack().reset_index(name="high")
+    edges["marker"] = edges["feature"] + edges["high"].astype(str)
+    loaded = time.perf_counter()
+    for draw in range(2 * draws):
+        if draw < draws:
+            drawn, died = edges[edges["id"].isin(rng.choice(table.index, len(table)))], table["died"]
+        else:
+            drawn, died = edges, pd.Series(rng.permutation(table["died"]), table.index)
+        graph = nx.from_pandas_edgelist(drawn, "id", "marker")
+        graph.add_edges_from((patient, f"died={value}") for patient, value in died.items() if patient in graph)
+        for outcome in ("died=0", "died=1"):
+            nx.pagerank(graph, personalization={outcome: 1})
+    walked = time.perf_counter()
+    for _ in range(tests):
+        rows, (first, second) = rng.random(len(table)) < 0.8, rng.choice(features.columns, 2, replace=False)
+        inside = high[first] & high[second]
+        a, b = table.loc[rows & inside, ["months", "died"]], table.loc[rows & ~inside, ["months", "died"]]
+        logrank_test(a["months"], b["months"], a["died"], b["died"])
+    tested = time.perf_counter()
+    return loaded - start + (walked - loaded) * DRAWS / draws + (tested - walked) * SIGNATURES * SUBSAMPLES / tests
+
+
+def main(names: list[str]) -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        measure(*KGRUN, "demo", cwd=folder)  # compiles whatever is not cached yet
+        slow = baseline(write_cohort(folder, *PAPER_SIZE).with_suffix(".csv"))
+        print("| Job | Seconds | GB | Against the baseline |\n|---|---|---|---|")
+        print(f"| Baseline: the paper's job in networkx and lifelines | {slow:.0f} | | |")
+        for name in names:
+            title, size, options = JOBS[name]
+            seconds, memory = measure(*KGRUN, "--config", write_cohort(folder, *size), *options, "--out", folder / name)
+            ratio = f"{slow / seconds:.0f}×" if size == PAPER_SIZE else ""
+            print(f"| {title} | {seconds:.1f} | {memory:.2f} | {ratio} |", flush=True)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:] or list(JOBS))

@@ -1,0 +1,79 @@
+"""Writes config.md and plugins.md from the pydantic models. Run it with `make docs`."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import get_args
+
+from pydantic import BaseModel
+
+from kgcore import Config
+from kgcore.plugins.directory import parameters
+from kgcore.plugins.hooks import KINDS
+from kgcore.plugins.registry import LOCAL, registry
+
+STAMP = "<!-- Written by `make docs`. Edit the models, not this page. -->"
+SEPARATE = {LOCAL, "kgcore-karateclub"}
+
+CONFIG = """\
+A config is a TOML file. The smallest has one `[[data]]` table and `[outcome]`; `kgrun init FILE...` writes one. Paths
+are relative to the file, and an unknown key is an error. `--set KEY=VALUE` changes a key for one run, as in
+`--set robustness.bootstrap=0` or `--set data.1.path=other.csv`.
+
+For checks and completion in an editor, run `kgrun schema > kgrun.schema.json` and start the config with the line
+`#:schema ./kgrun.schema.json`. [Data](data.md) explains the data tables, [Architecture](architecture.md) steps and
+controls, and [Plugins](plugins.md) lists what `[plugin.<name>]` takes."""
+
+PLUGINS = """\
+`kgrun plugins` lists what is installed, and `kgrun plugins NAME` shows one entry of this page. Parameters go under
+`[plugin.<name>]`, or beside `use` in a `[[step]]`. Algorithms and recipes can be given to `--plugin`."""
+
+
+def table(model: type[BaseModel], without: frozenset[str] = frozenset()) -> str:
+    rows = [
+        (
+            f"`{key}`",
+            default if default in ("required", "unset") else f"`{default}`",
+            text + f" One of: {options}." * bool(options),
+        )
+        for key, options, default, text in parameters(model)
+        if key not in without
+    ]
+    lines = ("| " + " | ".join(cell.replace("|", r"\|") for cell in row) + " |" for row in rows)
+    return "\n".join(["| Key | Default | Meaning |", "|---|---|---|", *lines]) if rows else ""
+
+
+def config_page() -> Iterator[str]:
+    sections = {}
+    for key, field in Config.model_fields.items():
+        for model in (field.annotation, *get_args(field.annotation)):
+            if isinstance(model, type) and issubclass(model, BaseModel):
+                sections[key] = (f"[[{key}]]" if field.default == [] else f"[{key}]", model)
+    yield from ("# Config reference", STAMP, CONFIG, "## Top level", table(Config, frozenset(sections)))
+    for title, model in sections.values():
+        yield from (f"## `{title}`", " ".join((model.__doc__ or "").split()), table(model))
+
+
+def plugins_page() -> Iterator[str]:
+    yield from ("# Plugin directory", STAMP, PLUGINS)
+    for kind in ("recipe", "algorithm", *(kind for kind in KINDS if kind not in ("recipe", "algorithm"))):
+        plugins = sorted((p for p in registry().of_kind(kind) if p.package not in SEPARATE), key=lambda p: p.name)
+        yield from (f"## {kind.capitalize()}s", " · ".join(f"[{each.name}](#{each.name})" for each in plugins))
+        for plugin in plugins:
+            spec = plugin.spec
+            facts = [
+                spec.summary,
+                spec.citation,
+                f"In `{plugin.package}`" + f", with the extra `{spec.extra}`" * bool(spec.extra),
+            ]
+            yield from (f"### {spec.name}", " ".join(f"{fact.rstrip('.')}." for fact in facts if fact))
+            yield table(plugin.params_class())
+
+
+def pages() -> dict[Path, str]:
+    made = {"config.md": config_page(), "plugins.md": plugins_page()}
+    return {Path(__file__).parent / name: "\n\n".join(filter(None, parts)) + "\n" for name, parts in made.items()}
+
+
+if __name__ == "__main__":
+    for path, text in pages().items():
+        path.write_text(text, encoding="utf-8")

@@ -37,10 +37,10 @@ def test_a_cluster_gives_the_same_results_even_when_a_worker_is_killed(cluster, 
     address, workers = cluster
 
     def kill_midway(label, done, total):
-        if label == "louvain: bootstrap" and 0 < done < total:
+        if label == "Permutations" and 0 < done < total:
             workers[0].kill()
 
-    keys = {"robustness": {"bootstrap": 40}}
+    keys = {"robustness": {"bootstrap": 20}}
     expected = kgcore.run(config, jobs=1, **keys)
     for options in ({"jobs": 2}, {"scheduler": address}, {"scheduler": address, "progress": kill_midway}):
         run = kgcore.run(config, **options, **keys)

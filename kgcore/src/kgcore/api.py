@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import pandas as pd
 
@@ -26,7 +26,7 @@ from .settings import parse
 from .store.publish import check_destination
 from .store.run import Run
 
-Source = Config | str | Path | pd.DataFrame | Sequence[pd.DataFrame] | None
+Source: TypeAlias = Config | str | Path | pd.DataFrame | Sequence[pd.DataFrame] | None
 """A config, the path of a config file, or tables with a row for each patient."""
 
 
@@ -41,7 +41,7 @@ def configure(source: Source = None, *, id: str | None = None, network: Any = No
     if isinstance(source, Config):
         tables = {key: getattr(source, key) for key in source.model_fields_set}
     elif source is not None:
-        frames = [source] if isinstance(source, pd.DataFrame) else source
+        frames: Sequence[pd.DataFrame] = [source] if isinstance(source, pd.DataFrame) else source
         key = id or "patient"
         tables["data"] = [{"frame": each if id else each.rename_axis(key).reset_index(), "id": key} for each in frames]
     tables.update(keys)

@@ -34,9 +34,8 @@ class Encoder:
                 rows += [(f"{column.name} = {level}", column.name, code, False) for code, level in levels]
             else:
                 rows.append((column.name, column.name, np.nan, column.kind == "numeric"))
-        names, features, level, numeric = (
-            np.array([row[i] for row in rows], kind) for i, kind in enumerate((str, str, float, bool))
-        )
+        names, features = (np.array([row[i] for row in rows], str) for i in (0, 1))
+        level, numeric = (np.array([row[i] for row in rows], float) for i in (2, 3))
         values = _expand(task, features, level)
         count = np.maximum((~np.isnan(values)).sum(axis=0), 1)
         mean = np.nansum(values, axis=0) / count

@@ -29,6 +29,8 @@ if TYPE_CHECKING:
 
 MOST_FAILED = 0.2
 """The share of bootstraps or permutations that may fail. No fold may."""
+BATCH = 10
+"""The draws in one call of `run_batch`. It never depends on the number of workers."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -134,9 +136,9 @@ class Study:
 
     def refit(self, chains: Sequence[Chain], draws: Sequence[Draw], label: str) -> list[list[Refit]]:
         """For each chain, its refit on each draw that did not fail."""
-        if len(chains) == 1 and (batched := self._batched(chains[0], draws)) is not None:
-            return [batched]
         title = f"{chains[0].name}: {label}"
+        if len(chains) == 1 and (batched := self._batched(chains[0], draws, title)) is not None:
+            return [batched]
         shared = (self.task, self.setup, [chain.steps for chain in chains], label)
         done = self.map(_refit, shared, enumerate(draws), len(draws), title)
         if failures := [each for each in done if isinstance(each, str)]:
@@ -158,7 +160,7 @@ class Study:
         gave = [i for i, step in enumerate(self.fit(name).model.steps, 1) if field in step.gave]
         return replace(chain, steps=chain.active[: max(gave, default=None)])
 
-    def _batched(self, chain: Chain, draws: Sequence[Draw]) -> list[Refit] | None:
+    def _batched(self, chain: Chain, draws: Sequence[Draw], title: str) -> list[Refit] | None:
         """An algorithm's own batched form, offered where a builder is all that comes before it."""
         steps = chain.active
         if len(steps) != 2 or plugin_of(steps[0]).kind != "builder" or any(_remarks(self.task, self.setup, draws)):
@@ -166,14 +168,21 @@ class Study:
         plugin = plugin_of(steps[1])
         if not hasattr(plugin.load(), "run_batch") or any(draw.edit for draw in draws):
             return None
-        fitter = self.fitter or Fitter(self.task, self.setup)
-        params = self.setup.params(plugin, steps[1].params)
-        arguments = fitter.arguments(plugin, params, fitter.fit(steps[:1]), self.rng("batch", plugin.name))
-        results = plugin.load().run_batch(*arguments, draws)
-        if results is None:
+        built = (self.fitter or Fitter(self.task, self.setup)).fit(steps[:1])
+        blocks = [(start, draws[start : start + BATCH]) for start in range(0, len(draws), BATCH)]
+        done = self.map(_batch, (self.task, self.setup, built, steps[1]), blocks, len(blocks), title)
+        if any(results is None for results in done):
             return None
-        no_rows = self.task.take(np.arange(0))
-        return [Refit(d, keyed(r, arguments[0], no_rows, plugin.name)) for d, r in zip(draws, results, strict=True)]
+        return [Refit(*each) for each in zip(draws, (r for results in done for r in results or ()), strict=True)]
+
+
+def _batch(shared: tuple[Task, Setup, Fit, Step], block: tuple[int, Sequence[Draw]]) -> list[Result] | None:
+    (task, setup, built, step), (start, draws) = shared, block
+    plugin = plugin_of(step)
+    rng = setup.rng("batch", plugin.name, start)
+    arguments = Fitter(task, setup).arguments(plugin, setup.params(plugin, step.params), built, rng)
+    results, no_rows = plugin.load().run_batch(*arguments, draws), task.take(np.arange(0))
+    return None if results is None else [keyed(result, arguments[0], no_rows, plugin.name) for result in results]
 
 
 def _remarks(task: Task, setup: Setup, draws: Iterable[Draw]) -> list[bool]:

@@ -97,7 +97,7 @@ def _intervals(task: Task, positions: Ints, cuts: Floats) -> Block:
 
 
 def _numbers(task: Task, setup: Setup, cohorts: list[str], least: Floats, most: Floats) -> Iterator[Block]:
-    parts = [task.take(task.cohort == cohort) for cohort in cohorts]
+    parts = [task.take(np.asarray(task.cohort == cohort)) for cohort in cohorts]
     for plugin, params, listed in thresholders(task, setup):
         positions = np.array(listed)[least[listed] < most[listed]]
         pooled = _cutoffs(plugin, params, task, positions)

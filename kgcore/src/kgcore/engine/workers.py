@@ -77,24 +77,26 @@ class Workers:
     def _elsewhere(self, function: Callable[..., Any], shared: Any, items: Iterator[Any], total: int) -> Iterator[Any]:
         if not (first := list(islice(items, 1))):
             return
-        import joblib
-
+        self._started, rest = True, chain(first, items)
         parts = list(shared) if type(shared) is tuple else [shared]
-        if self._client is None:
-            jobs = self.jobs or _cores()
-            backend: dict[str, Any] = {"backend": "loky", "n_jobs": jobs, "inner_max_num_threads": 1}
-        else:
+        local = [plugin for plugin in registry().plugins if plugin.package == LOCAL]
+        work = partial(_work, function, local, type(shared) is tuple)
+
+        def batches(jobs: int) -> Iterator[_Parcel]:
+            return map(_Parcel, iter(lambda: list(islice(rest, max(1, total // (BATCHES * jobs)))), []))
+
+        if self._client is not None:
+            # Not through joblib, which would work in this process once a cluster is down to one worker.
             parts = [self._send(part) for part in parts]
             jobs = max(sum(self._client.nthreads().values()), 1)
-            backend = {"backend": "dask", "n_jobs": -1, "client": self._client}
-        self._started = True
-        local = [plugin for plugin in registry().plugins if plugin.package == LOCAL]
-        work = joblib.delayed(partial(_work, function, local, type(shared) is tuple))
-        size, rest = max(1, total // (BATCHES * jobs)), chain(first, items)
-        with joblib.parallel_config(**backend):
-            batches = iter(lambda: list(islice(rest, size)), [])
+            futures = [self._client.submit(work, batch, *parts, pure=False) for batch in batches(jobs)]
+            yield from (future.result() for future in futures)
+            return
+        import joblib
+
+        with joblib.parallel_config("loky", n_jobs=(jobs := self.jobs or _cores()), inner_max_num_threads=1):
             parallel = joblib.Parallel(return_as="generator", batch_size=1, mmap_mode="c")
-            yield from parallel(work(batch, *parts) for batch in batches)
+            yield from parallel(joblib.delayed(work)(batch, *map(_Parcel, parts)) for batch in batches(jobs))
 
     def _send(self, part: Any) -> Any:
         """The cluster's copy of an object. Every worker gets it once in a run, so losing one of them loses nothing."""
@@ -118,13 +120,13 @@ class _Parcel:
 
 
 def _work(
-    function: Callable[..., Any], plugins: list[Plugin], spread: bool, batch: list[Any], *parts: Any
+    function: Callable[..., Any], plugins: list[Plugin], spread: bool, batch: _Parcel, *parts: _Parcel
 ) -> list[Any]:
     for plugin in plugins:
         register(plugin.spec, plugin.kind)
-    shared = tuple(part.content if isinstance(part, _Parcel) else part for part in parts)
+    shared = tuple(part.content for part in parts)
     with one_thread():
-        return [function(shared if spread else shared[0], item) for item in batch]
+        return [function(shared if spread else shared[0], item) for item in batch.content]
 
 
 def _connect(scheduler: str) -> Any:

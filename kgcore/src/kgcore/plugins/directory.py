@@ -91,7 +91,7 @@ def config_schema() -> dict[str, Any]:
 
     from ..config import Config
 
-    classes: dict[str, type[BaseModel]] = {}
+    classes: dict[str, Any] = {}
     for plugin in registry().plugins:
         with suppress(InputError, RunError):
             classes[plugin.name] = plugin.params_class()

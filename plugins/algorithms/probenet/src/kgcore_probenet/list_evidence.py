@@ -1,7 +1,8 @@
 """A gene list against many random ones, over cohort size and list length, and by clustering."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -42,7 +43,7 @@ def _refits(study: Study, chain: Chain, step: str, params: Params) -> tuple[dict
     task, folds = study.task, study.folds(chain.name)
     draws, score = [fold.draw for fold in folds], _score(task, folds)
 
-    def scores(changes: Sequence[dict[str, object]], draws: Sequence[Draw], label: str) -> list[float]:
+    def scores(changes: Sequence[Mapping[str, Any]], draws: Sequence[Draw], label: str) -> list[float]:
         variants = [chain.override({step: change}) for change in changes]
         return [_score(task, refits) for refits in study.refit(variants, draws, label)] if variants else []
 

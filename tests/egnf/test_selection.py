@@ -143,6 +143,14 @@ def test_draws_recover_each_classes_planted_module(seed):
     assert planted(result.selected[1::2], 16) >= 14
 
 
+def test_near_copies_are_passed_over_while_there_are_other_genes():
+    task = modules()
+    task.values[:, :16] = task.values[:, :1] + 0.1 * task.values[:, 100:116]
+    for limit, keep, found in ((1, 32, 16), (0.8, 32, 1), (0.8, 300, 16)):
+        step = NETWORK[1].override({"max_correlation": limit, "keep": keep})
+        assert planted(fit(task, NETWORK[0], step).result.selected, 16) == found
+
+
 def test_paired_ratios_recover_genes_that_change_together():
     task = paired(80, 200)
     task.values[1::2] = task.values[::2] + 0.3 * task.values[1::2]

@@ -1,6 +1,7 @@
 """EGNF's gene selection: rank genes by their place in draws from the cluster network, and sum the ranks."""
 
 from collections.abc import Iterator
+from itertools import cycle
 
 import numpy as np
 import pandas as pd
@@ -24,6 +25,9 @@ class Params(Settings):
     """The smallest community that counts."""
     pathways: bool | None = None
     """Also rank by enriched pathways. By default, where a `[[prior]]` has gene sets that cover the genes."""
+    max_correlation: float = Field(1, gt=0, le=1)
+    """Pass over a gene that correlates more than this with one already kept, while there are others. The `egnf` recipe
+    sets 0.8: the best-connected genes otherwise all come from one or two modules."""
 
 
 def run(graph: Graph, task: Task, params: Params, context: Context) -> Result:
@@ -56,7 +60,7 @@ def run(graph: Graph, task: Task, params: Params, context: Context) -> Result:
     if not tables:
         raise InputError("network-selection: no gene varies, so there are no clusters to draw.")
     ranks = pd.concat(tables, ignore_index=True)
-    selected = _in_turns([table["feature"].tolist() for table in tables], params.keep)
+    selected = _in_turns([table["feature"].tolist() for table in tables], task, params)
     unmatched = (
         not sets.nnz and params.pathways is None and any(len(p.of_type("pathway")) for p in task.priors.values())
     )
@@ -98,10 +102,16 @@ def _rows(matrix: sparse.csr_array) -> tuple[Ints, Ints]:
     return matrix.indptr.astype(np.int64), matrix.indices.astype(np.int32)
 
 
-def _in_turns(rankings: list[list[str]], count: int) -> tuple[str, ...]:
+def _in_turns(rankings: list[list[str]], task: Task, params: Params) -> tuple[str, ...]:
+    values = task.to_frame()[sorted(set().union(*rankings))]
+    standard = ((values - values.mean()) / values.std(ddof=0)).fillna(0)
     chosen: list[str] = []
-    count = min(count, len(set().union(*rankings)))
-    while len(chosen) < count:
-        for ranking in rankings:
-            chosen += [gene for gene in ranking if gene not in chosen][:1]
-    return tuple(chosen[:count])
+    copies: set[str] = set()
+    for ranking in cycle(rankings):
+        if len(chosen) == min(params.keep, values.shape[1]):
+            break
+        if rest := [gene for gene in ranking if gene not in chosen]:
+            chosen.append(next((gene for gene in rest if gene not in copies), rest[0]))
+            correlation = (standard[chosen[-1]] @ standard / len(task)).abs().round(9)
+            copies.update(standard.columns[correlation > params.max_correlation])
+    return tuple(chosen)

@@ -38,11 +38,13 @@ def run(task: Task, params: Params) -> Recipe:
     if params.paired and not by_network:
         raise InputError(f'[plugin.egnf] paired = true belongs to selection = "network", not "{params.selection}".')
     prediction = {} if params.clusters == "extreme" else {"cut": params.clusters}
+    select: dict[str, Any]
+    select = {"use": "network-selection", "max_correlation": 0.8} if by_network else {"use": params.selection}
     steps = [
         Step(id="normalise", use="log-expression"),
         Step(id="screen", use="differential-expression", fewest=params.genes, skip=not by_network),
         Step(id="network", use="expression-clusters", by_class=True, paired=params.paired, skip=not by_network),
-        Step(id="select", use="network-selection" if by_network else params.selection, keep=params.genes),
+        Step(id="select", keep=params.genes, **select),
         Step(id="clusters", use="expression-clusters", **prediction),
         Step(id="model", use=params.model, features=params.genes, sparsity=0),  # the genes are already chosen
     ]

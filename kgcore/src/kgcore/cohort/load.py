@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,6 +17,7 @@ from ..errors import InputError
 from ..reading import find_column, gene_symbols
 from . import screen
 from .cohort import Cohort, Schema
+from .depth import at_one_depth
 from .features import like_run, typed
 from .flow import Flow, among, apply_filters, choose_samples, crossed, design, joined_levels
 from .merge import CODED, NAMED, Sheet, merge
@@ -74,9 +76,14 @@ def _patients(
             raise InputError(
                 f"These files hold none of the run's features, such as {like.columns[0].name}. See `rename`."
             )
+    task, total = at_one_depth(task, None if like is None else like.reading.get("depth"), notes)
     names = sorted(left_out)
     table = {"column": names, "source": sheet.about["source"][names].tolist(), "reason": [left_out[n] for n in names]}
-    reading = {"panels": {name: sorted(genes) for name, genes in sorted(panels.items())}, "paired": bool(paired)}
+    reading: dict[str, Any] = {
+        "panels": {name: sorted(genes) for name, genes in sorted(panels.items())},
+        "paired": bool(paired),
+    }
+    reading["depth"] = total
     split = None if split is None else split[rows]
     read = len(everyone) + sum(strangers.values())
     return Cohort(task, read, flow.excluded, pd.DataFrame(table, dtype=object), split=split, reading=reading)

@@ -41,13 +41,13 @@ def to_networkx(graph: Graph) -> Any:
     import networkx as nx
 
     ids = graph.nodes.tolist()
-    converted = nx.MultiGraph()
+    ends = np.sort([graph.source, graph.target], axis=0).astype(np.int64)
+    converted = nx.MultiGraph() if len(np.unique(ends[0] * len(ids) + ends[1])) < len(graph.source) else nx.Graph()
     converted.add_nodes_from((id_, {"type": type_}) for id_, type_ in zip(ids, graph.node_types.tolist(), strict=True))
     for j, values in enumerate(() if graph.features is None else graph.features.T.tolist(), 1):
         nx.set_node_attributes(converted, dict(zip(ids, values, strict=True)), f"x{j}")
     converted.add_edges_from((ids[a], ids[b], data) for a, b, data in _edge_records(graph))
-    simple = nx.Graph(converted)
-    return simple if simple.number_of_edges() == len(graph.source) else converted
+    return converted
 
 
 def from_networkx(graph: Any) -> Graph:

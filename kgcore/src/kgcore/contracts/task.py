@@ -49,6 +49,8 @@ class Task:
     cohort: Strings | None = None
     batch: Strings | None = None
     panel: Strings | None = None
+    depth: Floats | None = None
+    """What each sample's `counts` columns were divided by; multiply by it for the raw counts."""
     priors: Mapping[str, Graph] = field(default_factory=dict)
     markers: Markers | None = None
     """Set by the runner, from the training patients alone."""
@@ -65,7 +67,7 @@ class Task:
         """Some rows. A row taken again, as in a bootstrap, keeps its patient and gets the sample id `<id>#2`."""
         arrays: dict[str, Any] = {
             name: array[rows]
-            for name in ("values", "samples", "patients", "treatment", "strata", "cohort", "batch", "panel")
+            for name in ("values", "samples", "patients", "treatment", "strata", "cohort", "batch", "panel", "depth")
             if (array := getattr(self, name)) is not None
         }
         if rows.dtype != bool and len(np.unique(rows)) < len(rows):

@@ -41,6 +41,8 @@ def run(graph: Graph, task: Task, params: Params, context: Context) -> Result:
     positive, values = task.outcome.event[rows], genes.values[rows].astype(float)
     # An earlier step may have taken logs; the counts are still in the chain's source.
     library = context.source.select(column.name for column in context.source.columns if column.scale == "counts")
+    if library.depth is not None:
+        library = library.with_features(np.rint(library.values * library.depth[:, None]), library.columns)
     counted = genes.names.isin(library.names)
     test = params.test if params.test != "auto" else "deseq2" if counted.all() else "moderated-t"
     if test == "deseq2" and not counted.all():

@@ -26,7 +26,9 @@ def evaluate(signatures: Sequence[Signature], task: Task) -> Floats:
 
 
 def identify(signatures: Sequence[Signature]) -> pd.DataFrame:
-    parts = [each.parts.names.tolist() if each.at_least is None and len(each.parts) < 3 else [] for each in signatures]
+    parts: list[list[str]] = [
+        each.parts.names.tolist() if each.at_least is None and len(each.parts) < 3 else [] for each in signatures
+    ]
     columns = {
         "signature": [each.name for each in signatures],
         "features": ["|".join(dict.fromkeys(each.parts.features)) for each in signatures],

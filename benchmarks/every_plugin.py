@@ -1,6 +1,6 @@
 """Every algorithm, recipe and subcommand, through the command line and the API, on a small and a large cohort.
 
-Name plugins or commands to time only those. Readers, resamplers, assessors and the reporter run inside every row.
+Name plugins or commands to time only those. Readers, assessors and the reporter run inside every row, on one core.
 """
 
 import shutil
@@ -16,34 +16,44 @@ from measure import KGRUN, SURVIVAL, measure, write_cohort
 import kgcore
 from kgcore.plugins.registry import registry
 
-SIZES = {"small": (150, 40, 10), "large": (1000, 400, 100)}
+SIZES = {"small": (150, 40, 10), "large": (800, 200, 50)}
 ENDS = 'targets = ["G0"]\nreadouts = ["G1", "G2", "G3"]\n'
-RANKED = f'[[step]]\nuse = "prior-network"\n[[step]]\nuse = "rank-product"\n{ENDS}'
+BEFORE = {
+    "rewire": ["prior-network"],
+    "gene-list": ["prior-network", "rank-product"],
+    "key-genes": ["prior-network", "sociodim"],
+    "pareto": ["patient-feature", "randne"],
+}
 
 
 def write_config(folder: Path, size: tuple[int, int, int], name: str) -> Path:
     """The cohort's config for one plugin: a label where it needs one, and a network where it needs one."""
     plugin, cohort = registry().get(name), folder / f"cohort-{size[0]}-{size[1]}-1.toml"
     text = (cohort if cohort.exists() else write_cohort(folder, *size, seed=1)).read_text()
-    if "label" in plugin.needs or name == "egnf":
+    if "label" in plugin.needs or name in ("egnf", "expression-clusters"):
         text = text.replace(SURVIVAL, 'exclude = ["months"]\n[outcome]\nlabel = "died"\n')
-    if "prior" in plugin.needs or name in ("kg-survival", "probenet", "gene-list"):
+    if "prior" in plugin.needs or name in ("kg-survival", "probenet", *BEFORE):
         genes = [
             f"{letter}{j}" for letter, count in zip("GMX", (*size[1:], 10 * size[1]), strict=True) for j in range(count)
         ]
         network = nx.relabel_nodes(nx.barabasi_albert_graph(len(genes), 5, seed=1), dict(enumerate(genes)))
+        if name == "own-graph":
+            network = nx.relabel_nodes(
+                network, dict(zip(genes[::-1], (f"C1P{row:06}" for row in range(size[0])), strict=False))
+            )
         pd.DataFrame(network.edges, columns=["gene_a", "gene_b"]).to_csv(folder / "network.csv", index=False)
         text += '[[prior]]\npath = "network.csv"\n' + ('name = "graph"\n' if name == "own-graph" else "")
     if name in ("probenet", "rank-product"):
         text += f"[plugin.{name}]\n{ENDS}"
     if plugin.kind == "thresholder":
-        text += f'[thresholds]\ndefault = "{name}"\n'
+        text = f'plugins = ["pair-search"]\n{text}[thresholds]\ndefault = "{name}"\n'
     elif plugin.kind == "resampler":
         key = {"permutation": "permuter", "validation": "splitter"}.get(name.rpartition("-")[2], "resampler")
-        text += f'[robustness]\n{key} = "{name}"\n'
-    elif plugin.kind == "builder" or name == "gene-list":
-        before = {"gene-list": RANKED, "rewire": '[[step]]\nuse = "patient-feature"\n'}.get(name, "")
-        text += f'{before}[[step]]\nuse = "{name}"\n'
+        text = f'plugins = ["pagerank"]\n{text}[robustness]\n{key} = "{name}"\n'
+    elif plugin.kind == "builder" or name in BEFORE:
+        text += "".join(
+            f'[[step]]\nuse = "{use}"\n' + ENDS * (use == "rank-product") for use in (*BEFORE.get(name, ()), name)
+        )
     else:
         text = f'plugins = ["{name}"]\n{text}'
     (folder / "plugin.toml").write_text(text)
@@ -58,7 +68,10 @@ def timed(call, *arguments, **keys) -> float:
 
 def plugin_times(folder: Path, name: str, size: tuple[int, int, int]) -> list[float]:
     config = write_config(folder, size, name)
-    return [measure(*KGRUN, "--config", config, "--out", folder / "out", "--force")[0], timed(kgcore.run, config)]
+    return [
+        measure(*KGRUN, "--config", config, "--out", folder / "out", "--force", "--jobs=1")[0],
+        timed(kgcore.run, config, jobs=1),
+    ]
 
 
 def command_times(folder: Path, name: str, size: tuple[int, int, int]) -> list[float | None]:

@@ -37,6 +37,7 @@ class Graph:
     source: Ints
     target: Ints
     weight: Floats
+    """Single precision will do for a large graph."""
     edge_type: Ints
     """Positions in `edge_types`."""
     edge_types: tuple[str, ...]
@@ -94,10 +95,12 @@ class Graph:
     @cached_property
     def adjacency(self) -> sparse.csr_array:
         """Symmetric weights. Parallel edges add up, and a self-loop counts once. Shared: do not change it."""
-        size = len(self.nodes)
-        half = np.where(self.source == self.target, self.weight / 2, self.weight)
-        one_way = sparse.csr_array((half, (self.source, self.target)), shape=(size, size))
-        return sparse.csr_array(one_way + one_way.T)
+        size, loops = len(self.nodes), self.source == self.target
+        half = np.where(loops, self.weight / 2, self.weight) if loops.any() else self.weight
+        both = sparse.csr_array((half, (self.source, self.target)), shape=(size, size))
+        both = sparse.csr_array(both + both.T)
+        both.data = both.data.astype(float, copy=False)  # only now, since building it is a large run's peak memory
+        return both
 
     def of_type(self, node_type: str) -> Ints:
         """The positions of the nodes of one type."""

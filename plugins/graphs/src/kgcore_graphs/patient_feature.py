@@ -46,7 +46,7 @@ def run(graph: Graph, task: Task, params: Params, context: Context) -> Graph:
         rest,
         source=np.concatenate([patient, rest.source]),
         target=np.concatenate([marker, rest.target]),
-        weight=np.pad(rest.weight, (len(patient), 0), constant_values=1.0),
+        weight=np.pad(rest.weight.astype(np.float32), (len(patient), 0), constant_values=1.0),
         edge_type=np.pad(rest.edge_type, (len(patient), 0)),
     )
 

@@ -40,7 +40,9 @@ def run_options(function: Callable[..., None]) -> Callable[..., None]:
         out_option,
         set_option,
         click.option("--seed", type=click.IntRange(0), metavar="N", help="The root of all random draws."),
-        click.option("--jobs", type=click.IntRange(1), metavar="N", help="Local cores to use; by default all."),
+        click.option(
+            "--jobs", type=click.IntRange(1), metavar="N", help="Local cores to use; by default all that help."
+        ),
         click.option("--scheduler", metavar="URL", help="Send the draws to this Dask scheduler."),
         force_option,
     ]

@@ -29,6 +29,8 @@ if TYPE_CHECKING:
 
 MOST_FAILED = 0.2
 """The share of bootstraps or permutations that may fail. No fold may."""
+CELL_BYTES = 70
+"""What a refit needs for each cell of the cohort, most of it for the graph."""
 BATCH = 10
 """The draws in one call of `run_batch`. It never depends on the number of workers."""
 
@@ -140,7 +142,7 @@ class Study:
         if len(chains) == 1 and (batched := self._batched(chains[0], draws, title)) is not None:
             return [batched]
         shared = (self.task, self.setup, [chain.steps for chain in chains], label)
-        done = self.map(_refit, shared, enumerate(draws), len(draws), title)
+        done = self.workers.map(_refit, shared, enumerate(draws), len(draws), title, CELL_BYTES * self.task.values.size)
         if failures := [each for each in done if isinstance(each, str)]:
             self.failed[title] = failures
             if len(failures) > MOST_FAILED * len(draws):
@@ -170,7 +172,8 @@ class Study:
             return None
         built = (self.fitter or Fitter(self.task, self.setup)).fit(steps[:1])
         blocks = [(start, draws[start : start + BATCH]) for start in range(0, len(draws), BATCH)]
-        done = self.map(_batch, (self.task, self.setup, built, steps[1]), blocks, len(blocks), title)
+        shared = (self.task, self.setup, built, steps[1])
+        done = self.workers.map(_batch, shared, blocks, len(blocks), title, CELL_BYTES * self.task.values.size)
         if any(results is None for results in done):
             return None
         return [Refit(*each) for each in zip(draws, (r for results in done for r in results or ()), strict=True)]

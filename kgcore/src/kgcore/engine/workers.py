@@ -23,6 +23,8 @@ Progress = Callable[[str, int, int], None]
 
 START_SECONDS = 4.0
 """Less work than this is done sooner here than by workers that must first start."""
+MEMORY = 2 * 10**9
+"""Unless `jobs` says otherwise, local workers get about so many bytes between them, however many cores there are."""
 WAIT_SECONDS = 3600
 """How long a cluster may have no worker, as while a queue holds its jobs."""
 BATCHES = 6
@@ -38,6 +40,7 @@ class Workers:
     _client: Any = field(default=None, repr=False)
     _sent: dict[int, tuple[Any, Any]] = field(default_factory=dict, repr=False)
     _started: bool = False
+    _most: int = 1
 
     def progress(self, label: str, done: int, total: int) -> None:
         if self.on_progress is not None:
@@ -49,9 +52,16 @@ class Workers:
             yield
 
     def map(
-        self, function: Callable[[Shared, Item], Value], shared: Shared, items: Iterable[Item], total: int, label: str
+        self,
+        function: Callable[[Shared, Item], Value],
+        shared: Shared,
+        items: Iterable[Item],
+        total: int,
+        label: str,
+        memory: int = 0,
     ) -> list[Value]:
-        """`function(shared, item)` for each item, in order."""
+        """`function(shared, item)` for each item, in order. `memory` is about the bytes that one call needs."""
+        self._most = max(1, MEMORY // max(memory, 1))
         values: list[Value] = []
         rest = iter(items)
         self.progress(label, 0, total)
@@ -71,7 +81,7 @@ class Workers:
             fastest = min(fastest, time.perf_counter() - start)
             cost = START_SECONDS / (8 if self._started else 1)
             timed = done > 1 or fastest > cost
-            if self.jobs is None and timed and fastest * (total - done - 1) > cost and _cores() > 1:
+            if self.jobs is None and timed and fastest * (total - done - 1) > cost and self._cores() > 1:
                 return
 
     def _elsewhere(self, function: Callable[..., Any], shared: Any, items: Iterator[Any], total: int) -> Iterator[Any]:
@@ -94,7 +104,7 @@ class Workers:
             return
         import joblib
 
-        with joblib.parallel_config("loky", n_jobs=(jobs := self.jobs or _cores()), inner_max_num_threads=1):
+        with joblib.parallel_config("loky", n_jobs=(jobs := self.jobs or self._cores()), inner_max_num_threads=1):
             parallel = joblib.Parallel(return_as="generator", batch_size=1, mmap_mode="c")
             yield from parallel(joblib.delayed(work)(batch, *map(_Parcel, parts)) for batch in batches(jobs))
 
@@ -105,11 +115,10 @@ class Workers:
             self._sent[id(part)] = part, future
         return self._sent[id(part)][1]
 
+    def _cores(self) -> int:
+        import joblib
 
-def _cores() -> int:
-    import joblib
-
-    return int(joblib.cpu_count())
+        return min(int(joblib.cpu_count()), self._most)
 
 
 @dataclass

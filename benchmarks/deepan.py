@@ -3,18 +3,14 @@
 Name `planted`, `real` or `speed` to run only some. The real cohorts need KGRUN_DATA.
 """
 
-import os
-import subprocess
 import sys
 import tempfile
-import time
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import psutil
+from measure import KGRUN, measure
 from sklearn.metrics import adjusted_rand_score
 
 import kgcore
@@ -72,7 +68,7 @@ def real() -> None:
 
 
 def speed() -> None:
-    print("| Patients | Seconds | CPU seconds | Peak GB, all processes | ARI |\n" + "|---" * 5 + "|")
+    print("| Patients | Seconds | Peak GB, all processes | ARI |\n" + "|---" * 4 + "|")
     for patients in (2000, 50_000):
         task, truth = subtypes(patients, 5, 0.8, 0)
         with tempfile.TemporaryDirectory() as folder:
@@ -80,16 +76,9 @@ def speed() -> None:
             table.to_csv(f"{folder}/cohort.csv")
             config = '[[data]]\npath = "cohort.csv"\nid = "sample"\n[outcome]\ntime = "months"\nevent = "dead"\n'
             Path(folder, "kgrun.toml").write_text(config)
-            command = [sys.executable, "-m", "kgcore", "--config", "kgrun.toml", "--plugin", "deepan", "--out", "run"]
-            before, start, peak = os.times(), time.perf_counter(), 0
-            process = psutil.Popen(command, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-            while process.poll() is None:
-                with suppress(psutil.NoSuchProcess):
-                    peak = max(peak, sum(each.memory_info().rss for each in (process, *process.children(True))))
-                time.sleep(0.05)
-            seconds, cpu = time.perf_counter() - start, sum(os.times()[2:4]) - sum(before[2:4])
+            seconds, peak = measure(*KGRUN, "--config=kgrun.toml", "--plugin=deepan", "--out=run", cwd=Path(folder))
             ari = adjusted_rand_score(truth, pd.read_csv(f"{folder}/run/patients.csv")["deepan_group"])
-        print(f"| {patients:,} | {seconds:.1f} | {cpu:.1f} | {peak / 1e9:.2f} | {ari:.2f} |", flush=True)
+        print(f"| {patients:,} | {seconds:.1f} | {peak:.2f} | {ari:.2f} |", flush=True)
 
 
 if __name__ == "__main__":

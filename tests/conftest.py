@@ -5,6 +5,13 @@ import pytest
 from click.testing import CliRunner
 
 from kgcore.cli.main import kgrun as command
+from kgcore.plugins.registry import registry
+
+
+@pytest.fixture(autouse=True)
+def own_plugins(monkeypatch):
+    """What a test registers ends with it."""
+    monkeypatch.setattr(registry(), "plugins", list(registry().plugins))
 
 
 @pytest.fixture(scope="session")

@@ -24,10 +24,9 @@ def check_config(text):
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
-def test_page(page, kgrun, request, monkeypatch):
+def test_page(page, kgrun, request):
     """A page's blocks run in order, in one folder. A TOML block that starts with a file's name is saved as it."""
     text, names = page.read_text(), {}
-    monkeypatch.setattr(registry(), "plugins", list(registry().plugins))
     for target in re.findall(r"\]\((?!http|#)([^)#]+)", text):
         assert (page.parent / target).exists(), target
     for language, block in re.findall(r"^```(\w+)\n(.*?)^```", text, re.S | re.M):

@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 
 from kgcore import Spec, register
-from kgcore.plugins.registry import registry
 from kgcore.testing import simulate
 
 CONFIG = """
@@ -23,9 +22,7 @@ bootstrap = 4
 @pytest.fixture
 def add_plugin():
     """Registers a function as a plugin for one test."""
-    before = list(registry().plugins)
-    yield lambda name, run, kind="algorithm", **keys: register(Spec(name, "A test plugin", run, **keys), kind)
-    registry().plugins[:] = before
+    return lambda name, run, kind="algorithm", **keys: register(Spec(name, "A test plugin", run, **keys), kind)
 
 
 @pytest.fixture

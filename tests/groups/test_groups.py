@@ -9,7 +9,6 @@ from scipy import stats
 from sklearn import metrics
 
 from kgcore import Cohort, Config, Encoder, InputError, Label, Result, Spec, analyse, apply_run, register
-from kgcore.plugins.registry import registry
 from kgcore.testing import simulate
 
 ONLY = {"assessors": ["groups"], "reporters": []}
@@ -30,8 +29,7 @@ def cheat(graph, task, params, context):
 
 
 @pytest.fixture(autouse=True)
-def plugins(monkeypatch):
-    monkeypatch.setattr(registry(), "plugins", list(registry().plugins))
+def plugins(own_plugins):
     register(Spec("thirds", "By G0", Thirds, needs=(), gives=("groups",), uses_outcome=False), "algorithm")
     register(Spec("cheat", "By the outcome", cheat, needs=("outcome",), gives=("groups",)), "algorithm")
 

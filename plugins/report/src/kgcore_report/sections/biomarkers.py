@@ -176,16 +176,18 @@ def _table(view: View) -> Table:
         "p_adjusted": ("Adjusted p", figure("p_adjusted", p_value)),
         "p_held_out": ("Held-out p", figure("p_held_out", p_value)),
         "q": ("q", figure("q", p_value)),
-        "stability": ("Stability", figure("stability", percent)),
+        # At a nominal 5% the best signatures of pure noise are stable too, so only a validation shows that figure.
+        (stable := "stability" if view.validating else "stability_adjusted"): ("Stability", figure(stable, percent)),
         **{key: (sentence(key), answer(key)) for key in ["replicated" if view.validating else "significant"]},
         "flag": ("Caution", lambda row: view.label(row.flag)),
         "found_by": ("Found by", lambda row: row.found_by.replace("|", ", ")),
     }
-    kept = [each for key, each in columns.items() if (table[key].notna() & table[key].ne("")).any()]
+    filled = table.columns[(table.notna() & table.ne("")).any()]
+    kept = [each for key, each in columns.items() if key in filled]
     note = (
         "Judge by the adjusted p, which covers every marker, pair and cut-off that was tried; the nominal p does not. "
-        "q is the false discovery rate, and stability the share of resampled cohorts with the same direction and a "
-        "nominal p of 0.05 or less."
+        "q is the false discovery rate, and stability the share of resampled cohorts in which a signature clears "
+        "the search's bar for significance."
     )
     if view.validating:
         note = "The adjusted p covers all the signatures that were carried over from the first cohort."

@@ -20,8 +20,16 @@ def test_help_imports_nothing_heavy():
 def test_the_demo_leaves_a_template_that_gives_the_same_findings(kgrun):
     done = kgrun("demo")
     assert "positive_nodes > 3" in done.stdout
-    assert kgrun("--config", "kgrun-demo/config.toml", "--set", "output.reporters=[]").exit_code == 0
-    assert Path("config-run/biomarkers.csv").read_text() == Path("kgrun-demo/biomarkers.csv").read_text()
+    first = Path("kgrun-demo/biomarkers.csv").read_text()
+    again = ("--config", "kgrun-demo/config.toml", "--set", "output.reporters=[]", "--out", "kgrun-demo", "--force")
+    assert kgrun(*again).exit_code == 0
+    assert Path("kgrun-demo/biomarkers.csv").read_text() == first
+    assert kgrun("report", "kgrun-demo").exit_code == 0
+    assert kgrun(*again).exit_code == 0
+    assert {"config.toml", "gbsg2.csv", "report.html"} & {path.name for path in Path("kgrun-demo").iterdir()} == {
+        "config.toml",
+        "gbsg2.csv",
+    }
 
 
 def test_lung_marks_low_albumin_and_stk11(kgrun, data, examples):

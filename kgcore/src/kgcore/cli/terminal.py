@@ -5,6 +5,7 @@ from __future__ import annotations
 import signal
 import sys
 from collections.abc import Callable, Iterator
+from concurrent.futures import BrokenExecutor
 from contextlib import contextmanager
 
 import click
@@ -18,6 +19,9 @@ def reporting_errors() -> Iterator[None]:
     earlier = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         yield
+    except BrokenExecutor:
+        click.echo("Error: a worker process died, most likely for lack of memory. Try --jobs 1.", err=True)
+        sys.exit(1)
     except (InputError, RunError, OSError, MemoryError) as error:
         if isinstance(error, BrokenPipeError):
             raise

@@ -89,7 +89,8 @@ class Run:
             self.write(new)
 
     def write(self, folder: Path) -> None:
-        """Fill an empty folder. `run.json` comes last."""
+        """Fill a new folder. What it already holds counts as the user's, and outlives a later `--force`."""
+        theirs = _files(folder)
         names = dict(zip(self.subgroups, _file_names(self.subgroups), strict=True))
         self.info["subgroups"] = {subgroup: f"subgroup-{name}" for subgroup, name in names.items()}
         for subgroup, name in self.info["subgroups"].items():
@@ -105,7 +106,10 @@ class Run:
         if self.frozen is not None:
             save_state(self.frozen, folder / "model")
         self._report(folder)
-        self.info["files"] = sorted(path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file())
+        self._describe(folder, _files(folder) - theirs)
+
+    def _describe(self, folder: Path, files: set[str]) -> None:
+        self.info["files"] = sorted(files)
         (folder / "run.json").write_text(json.dumps(self.info, indent=1, ensure_ascii=False), encoding="utf-8")
 
     def report(self, folder: Path) -> None:
@@ -114,9 +118,15 @@ class Run:
             run.report(_inside(folder, self.info["subgroups"][subgroup]))
         with tempfile.TemporaryDirectory(prefix=".report-", dir=folder) as scratch:
             self._report(Path(scratch), asked=True)
-            for path in [path for path in Path(scratch).rglob("*") if path.is_file()]:
-                (target := folder / path.relative_to(scratch)).parent.mkdir(parents=True, exist_ok=True)
-                path.replace(target)
+            files = _files(Path(scratch)).union(self.info["files"])
+            files.update(
+                f"{self.info['subgroups'][name]}/{f}" for name, run in self.subgroups.items() for f in run.info["files"]
+            )
+            if len(files) > len(self.info["files"]):
+                self._describe(Path(scratch), files)
+            for name in _files(Path(scratch)):
+                (folder / name).parent.mkdir(parents=True, exist_ok=True)
+                Path(scratch, name).replace(folder / name)
 
     def _reporters(self, asked: bool = True) -> list[Plugin]:
         names = self.info["config"]["output"]["reporters"]
@@ -146,6 +156,10 @@ class Run:
             )
         except (OSError, ValueError, KeyError, TypeError, AttributeError, EOFError, BadZipFile) as error:
             raise InputError(f"{folder}: the run folder is damaged ({type(error).__name__}: {error}).") from None
+
+
+def _files(folder: Path) -> set[str]:
+    return {path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file()}
 
 
 def _inside(folder: Path, name: str) -> Path:

@@ -107,6 +107,7 @@ class View:
                 "p_held_out",
                 "q",
                 "stability",
+                "stability_adjusted",
                 "significant",
                 "replicated",
             ),

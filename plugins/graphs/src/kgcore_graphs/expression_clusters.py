@@ -155,6 +155,6 @@ def _beyond_chance(sizes: Ints, samples: int) -> Ints:
     for i, size in enumerate(sizes):
         shared = np.arange(size + 1)
         ways = log_choose(other, shared) + log_choose(samples - other, size - shared)
-        chance = np.exp(ways - np.logaddexp.reduce(ways, axis=1, keepdims=True))
+        chance = np.exp(ways - log_choose(np.array(samples), np.array(size)))
         needed[i] = (np.cumsum(chance[:, ::-1], axis=1) > CHANCE).sum(axis=1)
     return needed

@@ -5,7 +5,7 @@ import pandas as pd
 from pydantic import Field
 from scipy.sparse.csgraph import connected_components
 
-from kgcore import Context, Floats, Graph, InputError, Result, Settings, Task, nearest
+from kgcore import Bools, Context, Floats, Graph, InputError, Result, Settings, Task, nearest
 
 from .walks import pagerank
 
@@ -21,7 +21,8 @@ class Params(Settings):
 
 def run(graph: Graph, task: Task, params: Params, context: Context) -> Result:
     targets, readouts = (_symbols(getattr(params, key), key, graph, task) for key in ("targets", "readouts"))
-    network = _main_component(graph)
+    graph, main = _main_component(graph)
+    network = graph.subgraph(main)
     for gene in (gene for gene in targets if gene not in network.index):
         raise InputError(
             f"The target {gene} is outside the network's main component ({len(network.nodes):,} nodes), so no walk "
@@ -30,13 +31,14 @@ def run(graph: Graph, task: Task, params: Params, context: Context) -> Result:
     lost = [gene for gene in readouts if gene not in network.index]
     if lost == readouts:
         raise InputError(f"No readout ({', '.join(lost)}) is in the network's main component. Use a fuller network.")
-    genes = network.of_type("gene")
+    # Walks never leave the component that they start in, so the whole graph's matrix serves, and is made only once.
+    genes = main & (graph.node_types == "gene")
     from_targets, from_readouts = (
-        pagerank(network.adjacency, np.flatnonzero(network.index.isin(starts)), params.damping)[genes]
+        pagerank(graph.adjacency, np.flatnonzero(main & graph.index.isin(starts)), params.damping)[genes]
         for starts in (targets, readouts)
     )
-    degree = network.adjacency.sum(axis=1)[genes]
-    names = network.index[genes]
+    degree = graph.adjacency.sum(axis=1)[genes]
+    names = graph.index[genes]
     ranking = pd.DataFrame(
         {
             "gene": names,
@@ -49,7 +51,8 @@ def run(graph: Graph, task: Task, params: Params, context: Context) -> Result:
             "target": names.isin(targets),
             "readout": names.isin(readouts),
         }
-    ).sort_values(["rank_product", "from_targets", "gene"], ascending=[True, False, True], ignore_index=True)
+    )
+    ranking = ranking.take(np.lexsort((graph.nodes[genes], ranking["rank_product"]))).reset_index(drop=True)
     ranking.insert(1, "rank", ranking.index + 1)
     ranking.insert(2, "corrected_rank", ranking["corrected_rank_product"].rank(method="first").astype(int))
     return Result(
@@ -73,15 +76,16 @@ def _symbols(given: list[str], key: str, graph: Graph, task: Task) -> list[str]:
     return found
 
 
-def _main_component(graph: Graph) -> Graph:
+def _main_component(graph: Graph) -> tuple[Graph, Bools]:
+    """The graph without self-loops, and which nodes are in its largest component."""
     if (graph.weight < 0).any():
         raise InputError("rank-product cannot walk along edges of negative weight. Give the network positive weights.")
     if not (walkable := (graph.source != graph.target) & (graph.weight > 0)).any():
         raise InputError("rank-product needs a network with edges.")
     graph = graph if walkable.all() else graph.take_edges(walkable)
     # Strong components of a symmetric matrix are its components, found without transposing it.
-    count, component = connected_components(graph.adjacency, connection="strong")
-    return graph if count == 1 else graph.subgraph(component == np.bincount(component).argmax())
+    component = connected_components(graph.adjacency, connection="strong")[1]
+    return graph, component == np.bincount(component).argmax()
 
 
 def _ranks(scores: Floats) -> Floats:

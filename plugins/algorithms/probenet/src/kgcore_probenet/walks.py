@@ -1,4 +1,4 @@
-"""Walks and paths on an undirected network with no isolated node."""
+"""Walks and paths on an undirected network."""
 
 import numpy as np
 from scipy import sparse
@@ -10,9 +10,10 @@ from kgcore import Floats, Ints
 def pagerank(adjacency: sparse.csr_array, starts: Ints, damping: float) -> Floats:
     """Personalised PageRank. With x = √D y its equation is symmetric, which conjugate gradients solve quickly."""
     root = np.sqrt(adjacency @ np.ones(adjacency.shape[0]))
+    root[root == 0] = 1
     restart = np.bincount(starts, minlength=len(root)) * (1 - damping) / len(starts)
     system = LinearOperator(adjacency.shape, lambda y: y - damping * (adjacency @ (y / root)) / root, dtype=float)
-    return np.asarray(cg(system, restart / root, rtol=1e-10)[0] * root)
+    return np.asarray(cg(system, restart / root, rtol=1e-9)[0] * root)
 
 
 def betweenness(adjacency: sparse.csr_array, sources: Ints) -> Floats:

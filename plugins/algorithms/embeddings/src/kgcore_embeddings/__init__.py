@@ -12,7 +12,10 @@ def _embedding(name: str, summary: str, citation: str) -> Spec:
 
 
 def _on_torch(name: str, summary: str, citation: str) -> Spec:
-    return replace(_embedding(name, summary, citation), draws=0, requires=("torch", "torch_geometric"), extra="torch")
+    spec = _embedding(name, summary, citation)
+    return replace(
+        spec, params=f"{spec.implementation}:Params", draws=0, requires=("torch", "torch_geometric"), extra="torch"
+    )
 
 
 @hookimpl

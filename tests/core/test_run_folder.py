@@ -1,5 +1,7 @@
 import errno
+import html
 import json
+import re
 from pathlib import Path
 
 import numpy as np
@@ -46,6 +48,13 @@ def test_a_saved_run_loads_back(run, tmp_path):
     assert loaded.info == run.info
     pd.testing.assert_frame_equal(loaded.patients, run.patients, check_exact=True)
     pd.testing.assert_frame_equal(kgcore.apply_run(loaded, new).patients, kgcore.apply_run(run, new).patients)
+
+
+def test_a_notebook_shows_the_report_in_a_frame_of_its_own(run, tmp_path):
+    run.save(tmp_path / "run")
+    run.report(tmp_path / "run")
+    page = re.fullmatch(r'<iframe sandbox="allow-scripts" [^>]*srcdoc="([^"]*)"></iframe>', run._repr_html_())[1]
+    assert html.unescape(page) == (tmp_path / "run" / "report.html").read_text()
 
 
 def test_only_force_replaces_a_run_and_it_keeps_what_the_user_added(run, tmp_path):

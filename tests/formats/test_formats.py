@@ -28,7 +28,7 @@ XGBOOST_TOLERANCE = 1e-5
 EFFECT_TOLERANCE = 1e-6
 """An effect is fitted anew, by iterations that stop at about this precision."""
 EFFECTS = ["n", "events", "effect", "effect_low", "effect_high", "discovery_effect", "replicated"]
-SCORES = {"auc", "c_index", "group_c_index", "risk_effect", "signature_effect"}
+SCORES = {"auc", "c_index", "group_c_index", "interaction_effect", "risk_effect", "signature_effect"}
 """A validation's metrics that need no random draws. Only these show what a control's frozen model does."""
 
 FORMAT_1_PLUGINS = {
@@ -127,11 +127,15 @@ def succeeds(result):
     assert result.exit_code == 0, result.output
 
 
-@pytest.mark.parametrize("folder", ["run", "predicted", "validated"])
-def test_a_case_opens_with_every_table(case, folder):
+def assert_opens(folder):
     for run, released in parts(kgcore.load(folder), folder):
         for name in written(released)["tables"]:
             assert_holds(run.tables[name], recorded(released, name), f"{released}: {name}")
+
+
+@pytest.mark.parametrize("folder", ["run", "predicted", "validated"])
+def test_a_case_opens_with_every_table(case, folder):
+    assert_opens(folder)
 
 
 def assert_reports(kgrun, folder):
@@ -161,7 +165,7 @@ def test_a_case_predicts_as_released(case, kgrun):
 
 
 def by_signature(biomarkers):
-    keys = [key for key in ("subgroup", "signature") if key in biomarkers]
+    keys = [key for key in ("subgroup", "endpoint", "signature") if key in biomarkers]
     return biomarkers.sort_values(keys)[[*keys, *(column for column in EFFECTS if column in biomarkers)]]
 
 
@@ -177,6 +181,15 @@ def test_a_case_validates_as_released(case, kgrun):
             for score in SCORES & metrics.keys():
                 close = pytest.approx(metrics[score], rel=EFFECT_TOLERANCE)
                 assert run.metrics[plugin][score] == close, (plugin, score)
+
+
+@pytest.mark.parametrize("case", [HERE / "2/cases/endpoints.tar.gz"], ids=named, indirect=True)
+def test_released_runs_pool_as_released(case, kgrun):
+    for folder in ("earlier/a", "earlier/b", "pooled"):
+        assert_opens(folder)
+    assert_reports(kgrun, "pooled")
+    found, expected = kgcore.meta("earlier/a", "earlier/b").biomarkers, recorded("pooled", "biomarkers")
+    assert_holds(by_signature(found), by_signature(expected), "pooled", EFFECT_TOLERANCE)
 
 
 def test_every_plugin_of_format_1_is_in_a_case():

@@ -140,3 +140,27 @@ def test_a_long_list_of_mutations_loses_its_rare_genes_before_it_is_refused(load
     assert cohort.task.names.tolist() == ["TP53_mut", "age", "albumin", "sex"] and "59 genes" in " ".join(cohort.notes)
     with pytest.raises(InputError, match="60 samples × 1 genes is past the limit"):
         load(clinical, maf, limits={"cells": 50})
+
+
+def test_a_filter_is_counted_before_a_list_of_mutations_becomes_a_table(load, clinical):
+    rows = [(each, f"G{j}") for i, each in enumerate(clinical.patient_id) for j in range(40) if (i + j) % 3 == 0]
+    maf = pd.DataFrame([*rows, ("P00", "RARE"), ("P01", "LONE")], columns=["sample_id", "gene"]).assign(
+        effect="missense"
+    )
+    with pytest.raises(InputError, match="59 samples × 41 genes is past the limit"):
+        load(clinical, maf, cohort={"drop": {"RARE_mut": [1]}}, limits={"cells": 1000})
+    few = {"keep": {"patient_id": clinical.patient_id[:5].tolist()}}
+    assert {"RARE_mut", "LONE_mut"} <= set(load(clinical, maf, cohort=few, limits={"cells": 1000}).task.names)
+    names = load(clinical, maf, cohort={"drop": {"patient_id": ["P59"]}}, limits={"cells": 4000}).task.names
+    assert "G0_mut" in names and "LONE_mut" not in names
+
+
+@pytest.mark.parametrize("cohort", [{}, {"drop": {"patient_id": ["P59"]}}])
+def test_a_large_list_of_mutations_may_exclude_a_gene(load, clinical, cohort):
+    rows = [(each, gene) for i, each in enumerate(clinical.patient_id) for gene in (("TP53", "TTN")[i % 2], f"G{i}")]
+    maf = {
+        "frame": pd.DataFrame(rows, columns=["sample_id", "gene"]).assign(effect="missense"),
+        "exclude": ["TTN", "G3"],
+    }
+    names = load(clinical, maf, cohort=cohort, limits={"cells": 1000}).task.names
+    assert [name for name in names if name.endswith("_mut")] == ["TP53_mut"]

@@ -13,6 +13,7 @@ from kgcore import Column, Config, InputError
 from kgcore.reading import Data, Table, barcodes, find_column, fold, matching
 
 from .assemble import Block, assemble
+from .flow import Flow, apply_filters
 from .join import Joined, join
 from .long_tables import one_row_each
 from .naming import without_clashes
@@ -44,7 +45,14 @@ def merge(
 ) -> Merged:
     """One sheet of all the tables, with a column for each `wanted` mutation. An applied run gives its panels."""
     applying = frozen_panels is not None
-    entries = [(data, with_genes(table, wanted, notes)) for data, table in dense(entries, config, wanted, notes)]
+
+    def count_kept(narrow: Sequence[Entry]) -> int:
+        flow = Flow.of(merge(narrow, config, wanted, frozen_panels, []).sheet, not applying, [])
+        apply_filters(flow, config.cohort)
+        return int(flow.kept.sum())
+
+    entries = dense(entries, config, wanted, notes, count_kept)
+    entries = [(data, with_genes(table, wanted, notes)) for data, table in entries]
     if not applying:
         check_lists(entries)
     entries = _one_row_each(with_panel_columns(entries, frozen_panels), config, notes)

@@ -4,6 +4,7 @@ import shutil
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import kgcore
@@ -78,3 +79,20 @@ def test_a_format_1_run_can_be_drawn():
     folder = Path(__file__).parents[1] / "formats" / "1"
     first = kgcore.load(folder / "run").biomarkers.query("family == 'single'").iloc[0]
     assert f"n = {first['n']:.0f}" in texts(kgcore.plot(folder / "run", first["signature"]))
+
+
+def test_a_validations_modules_and_rescaled_features_are_drawn():
+    def cohort(seed, shift):
+        rng = np.random.default_rng(seed)
+        hidden = rng.normal(size=(120, 4))
+        table = pd.DataFrame(hidden.repeat(10, axis=1) + rng.normal(0, 0.7, (120, 40)) + shift).add_prefix("G")
+        table = table.assign(months=rng.exponential(np.exp(-hidden[:, 0])), dead=1)
+        return table.add_prefix(f"site{seed}-", axis="index")
+
+    keys = {"outcome": {"time": "months", "event": "dead"}, "jobs": 1}
+    run = kgcore.run(cohort(0, 0), plugins="pair-search", robustness={"permutations": 59, "bootstrap": 0}, **keys)
+    done = kgcore.validate(run, second := cohort(1, 10), **keys)
+    rows = done.biomarkers.set_index("family")
+    module, gene = rows.loc[["module"]].iloc[0], rows.loc[["single"]].iloc[0]
+    for marker, n in ((module["signature"].split(" > ")[0], module["n"]), (gene["features"], gene["n"])):
+        assert 0 < n < len(second) and f"n = {n:.0f}," in texts(kgcore.plot(done, marker, second))

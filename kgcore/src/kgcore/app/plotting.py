@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..contracts.arrays import Floats
 from ..contracts.errors import InputError, RunError, nearest
 from ..contracts.markers import Markers
 from ..contracts.signature import Signature
@@ -93,16 +94,29 @@ def _scores_called(name: str, rows: pd.DataFrame) -> list[str]:
     return [each for each in scores if called.fullmatch(each)]
 
 
-def _shown(rule: Signature, rows: pd.DataFrame, task: Task) -> tuple[dict[str, Any], Any]:
+@dataclass(frozen=True, eq=False)
+class _Applied:
+    """A rule of a validation's first run. The validation keeps only who has it, after any rescaling."""
+
+    name: str
+    patients: pd.DataFrame
+
+    def evaluate(self, task: Task) -> Floats:
+        """As `Signature.evaluate`."""
+        samples = self.patients.get("sample", self.patients["patient"]).astype(str)
+        return self.patients[self.name].astype(float).set_axis(samples).reindex(task.samples).to_numpy()
+
+
+def _shown(rule: Signature | _Applied, rows: pd.DataFrame, task: Task) -> tuple[dict[str, Any], Any]:
     """A rule's row of `biomarkers.csv`, which is the run's own if it has one, and its carriers."""
     carriers = rule.evaluate(task)
-    if rule.name not in rows.index:
+    if isinstance(rule, Signature) and rule.name not in rows.index:
         return {str(key): value for key, value in describe([rule], task).iloc[0].items()}, carriers
     row = {str(key): value for key, value in rows.loc[rule.name].items()}
     if (found := int(np.nansum(carriers))) != row["n"]:
         raise InputError(
             f"{rule.name} cannot be drawn as the run had it: the files give {found:,} carriers, and the run had "
-            f"{row['n']:,.0f}. Either they are not the run's data, or a validation rescaled them."
+            f"{row['n']:,.0f}. They may not be the run's data."
         )
     return row, carriers
 
@@ -123,7 +137,7 @@ class _Finder:
         kept = next((model.steps[0].markers for model in models if model.steps), None)
         return fit_markers(self.task, Setup.of(self.config)) if kept is None else kept
 
-    def panels(self, marker: str) -> list[list[Signature]]:
+    def panels(self, marker: str) -> list[list[Signature | _Applied]]:
         """A gene gives a panel for each of its features, and a feature of many levels a rule for each level."""
         if marker in self.rows.index:
             return [[self._listed(marker)]]
@@ -149,7 +163,7 @@ class _Finder:
         found = [c.name for c in self.task.columns if folded in (c.name.casefold(), (c.gene or c.name).casefold())]
         return found or list(filter(None, [current]))
 
-    def _of_feature(self, feature: str) -> list[Signature]:
+    def _of_feature(self, feature: str) -> list[Signature | _Applied]:
         """Of two sides, the one that the run lists."""
         names = self.markers.names[self.markers.features == feature].tolist()
         if len(names) > 2:
@@ -160,7 +174,9 @@ class _Finder:
             raise InputError(f"{feature} has the same value in every patient, so it parts nobody.")
         return [self.markers.signature(names[-1])]
 
-    def _listed(self, name: str) -> Signature:
+    def _listed(self, name: str) -> Signature | _Applied:
+        if self.run.info["command"] == "validate" and name in self.run.patients:
+            return _Applied(name, self.run.patients)
         frozen = () if self.run.frozen is None else self.run.frozen.signatures
         if rule := next((rule for rule in frozen if rule.name == name), None):
             return rule
@@ -172,10 +188,6 @@ class _Finder:
             rule := next((r for r in self._of_family(family, self.config) if r.name == name), None)
         ):
             return rule
-        if not plain and self.run.info["command"] == "validate":
-            raise InputError(
-                f"{name} is a rule of the first run, and a validation does not keep it. Its report draws it."
-            )
         return self._written(name)
 
     def _written(self, text: str) -> Signature:

@@ -134,3 +134,12 @@ def test_oak_gives_its_published_results(tmp_path):
     page = (tmp_path / "run/report.html").read_text()
     assert "0.94 (0.81 to 1.08)" in page and "No subgroup was shown to gain more" in page
     assert (tmp_path / "run/figures/endpoints.svg").exists()
+
+
+@pytest.mark.parametrize("planned", [[], ["NOT sex"], ["age > 53"]])
+def test_subgroups_have_the_names_of_the_runs_markers(small, planned):
+    outcome = {"time": "time", "event": "cause", "event_values": [1, 2], **ARMS}
+    signature = [{"markers": planned}] if planned else []
+    run = kgcore.run(small.assign(sex=np.arange(40) // 2 % 2), outcome=outcome, signature=signature, **QUICK)
+    names = run.tables["trial_subgroups"]["subgroup"]
+    assert sorted(names) == ["All patients", "NOT sex", "age <= 53", "age > 53", "sex"]

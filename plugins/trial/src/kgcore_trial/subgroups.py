@@ -59,9 +59,25 @@ def _signatures(study: Study) -> tuple[list[Subgroup], pd.DataFrame]:
     for row in shown:
         rule = findings.rules[row]
         inside = rule.evaluate(study.task)
-        found += [(keys[row], rule.name, inside), (keys[row], f"not {rule.name}", 1 - inside)]
+        found += [(keys[row], rule.name, inside), (keys[row], _the_rest(rule, inside, study.task), 1 - inside)]
     by_key = table.assign(shown=table.index.isin(shown)).groupby(keys)
     return found, by_key.agg({"p_adjusted": "min", "shown": "any"})
+
+
+def _the_rest(rule: Signature, inside: Floats, task: Task) -> str:
+    """The name of those without a signature: the marker that is its other side, if the run has one."""
+    for _, name, members in _markers_of(task, _key(rule)):
+        if np.array_equal(members, 1 - inside, equal_nan=True):
+            return name
+    return f"not ({rule.name})" if rule.is_conjunction and not rule.title else f"not {rule.name}"
+
+
+def _markers_of(task: Task, feature: str) -> list[Subgroup]:
+    """Under the names that they have in `biomarkers.csv`."""
+    if task.markers is None or feature not in task.names:
+        return []
+    own = task.markers.take(task.markers.features == feature)
+    return [(feature, str(name), each) for name, each in zip(own.names, own.carriers(task).T, strict=True)]
 
 
 def _key(rule: Signature) -> str:
@@ -74,18 +90,17 @@ def _by_baseline(task: Task, shown: set[str]) -> Iterator[Subgroup]:
         name = str(cells.name)
         if name in shown:
             continue
-        if is_graded(cells):
-            yield from _halves(task, cells)
+        if cells.dtype.kind in "fiu" and (own := _markers_of(task, name)):
+            yield from own
+        elif is_graded(cells):
+            yield from _halves(cells)
         elif 1 < cells.nunique() <= MOST_LEVELS:
             yield from ((name, f"{name} = {level}", each.to_numpy()) for level, each in levels_of(cells).items())
 
 
-def _halves(task: Task, cells: pd.Series) -> Iterator[Subgroup]:
-    """By the run's own cut-offs; a covariate, which has none, at its median."""
+def _halves(cells: pd.Series) -> Iterator[Subgroup]:
+    """A covariate has no cut-off of the run's, so is cut at its median."""
     name = str(cells.name)
-    if task.markers is not None and name in task.names:
-        own = task.markers.take(task.markers.features == name)
-        yield from ((name, str(marker), each) for marker, each in zip(own.names, own.carriers(task).T, strict=True))
-    elif (above := (cells > cells.median()).to_numpy(float)).any():
+    if (above := (cells > cells.median()).to_numpy(float)).any():
         yield name, f"{name} <= {cells.median():g}", 1 - above
         yield name, f"{name} > {cells.median():g}", above

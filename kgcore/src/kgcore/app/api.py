@@ -63,7 +63,22 @@ def run(
     progress: Progress | None = None,
     **keys: Any,
 ) -> Run:
-    """Read a cohort and analyse it. `source` and `keys` are as in `configure`; `out` also writes the run folder."""
+    """Read a cohort and analyse it, as `kgrun --config` does.
+
+    :param source: The path of a config file, a `Config`, or DataFrames with a row for each patient.
+    :param out: The run folder to write. Without it, nothing is written.
+    :param force: Whether to replace an earlier run in that folder.
+    :param jobs: How many local cores to use; by default all that help.
+    :param scheduler: The address of a Dask scheduler, to use in place of the local cores.
+    :param progress: A function to call with each stage's name, its finished parts and its number of parts.
+    :param keys: Any top-level key of the config, such as `outcome` or `plugins`; or `id` and `network`, as in
+        `configure`.
+
+    For example::
+
+        run = kgcore.run(table, outcome={"time": "months", "event": "died"})
+        run.biomarkers.query("significant")
+    """
     config = _prepare(source, keys, out, force)
     return _finish(analyse(load_cohort(config), config, Workers(jobs, scheduler, progress)), out, force)
 
@@ -78,7 +93,10 @@ def predict(
     scheduler: str | None = None,
     **keys: Any,
 ) -> Run:
-    """Groups, risks and signatures of new patients, by a run's frozen cut-offs and models."""
+    """Give new patients a run's groups, risks and signatures, in the result's `patients`. It needs no outcome.
+
+    `fitted` is the run or its folder, and `source` has the new patients. The other arguments are as in `run`.
+    """
     return _apply(fitted, _prepare(source, keys, out, force), out, force, Workers(jobs, scheduler), validating=False)
 
 
@@ -92,7 +110,11 @@ def validate(
     scheduler: str | None = None,
     **keys: Any,
 ) -> Run:
-    """Test a run's signatures, groups and risks on another cohort."""
+    """Test a run's signatures, groups and risks on another cohort, without fitting anything again.
+
+    `fitted` is the run or its folder, and `source` has the other cohort. The other arguments are as in `run`. The
+    column `replicated` of the result's `biomarkers` has the verdict on each signature.
+    """
     return _apply(fitted, _prepare(source, keys, out, force), out, force, Workers(jobs, scheduler), validating=True)
 
 

@@ -7,8 +7,7 @@ from typing import get_args
 from pydantic import BaseModel
 
 from kgcore import Config
-from kgcore.app.directory import parameters
-from kgcore.plugins.hooks import KINDS
+from kgcore.app.directory import LISTED, parameters
 from kgcore.plugins.registry import LOCAL, registry
 
 STAMP = "<!-- Written by `make docs`. Edit the models, not this page. -->"
@@ -60,7 +59,7 @@ def config_page() -> Iterator[str]:
 
 def plugins_page() -> Iterator[str]:
     yield from ("# Plugin directory", STAMP, PLUGINS)
-    for kind in ("recipe", "algorithm", *(kind for kind in KINDS if kind not in ("recipe", "algorithm"))):
+    for kind in LISTED:
         plugins = sorted((p for p in registry().of_kind(kind) if p.package not in SEPARATE), key=lambda p: p.name)
         yield from (
             f"## {PLURALS.get(kind, kind + 's').capitalize()}",

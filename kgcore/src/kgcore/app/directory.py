@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 
 UNNAMED = ("reader", "outcome", "family", "assessor", "section", "reporter")
 """The kinds that run without being named."""
+LISTED = tuple(dict.fromkeys(["recipe", "algorithm", *KINDS]))
+"""Every kind, starting with those that `--plugin` takes."""
 
 
 def state(plugin: Plugin) -> str:
@@ -44,7 +46,7 @@ def listing() -> str:
     found = registry()
     uses = Counter(plugin.name for plugin in found.plugins)
     rows = [("NAME", "KIND", "PACKAGE", "STATE")]
-    for plugin in (plugin for kind in KINDS for plugin in sorted(found.of_kind(kind), key=lambda each: each.name)):
+    for plugin in (plugin for kind in LISTED for plugin in sorted(found.of_kind(kind), key=lambda each: each.name)):
         clash = f"; shares its name, so write {plugin.package}:{plugin.name}" if uses[plugin.name] > 1 else ""
         rows.append((plugin.name, plugin.kind, plugin.package, state(plugin) + clash))
     rows += [("?", "?", package, f"broken: {why}") for package, why in found.broken.items()]

@@ -21,7 +21,7 @@ set_option = click.option("--set", "changes", multiple=True, metavar="KEY=VALUE"
 jobs_option = click.option(
     "--jobs", type=click.IntRange(1), metavar="N", help="Local cores to use; by default all that help."
 )
-scheduler_option = click.option("--scheduler", metavar="URL", help="Send the draws to this Dask scheduler.")
+scheduler_option = click.option("--scheduler", metavar="URL", help="Run on the Dask cluster at this address.")
 
 
 def complete_plugin(ctx: click.Context, param: click.Parameter, start: str) -> list[str]:
@@ -41,11 +41,11 @@ def run_options(function: Callable[..., None]) -> Callable[..., None]:
             multiple=True,
             metavar="NAME",
             shell_complete=complete_plugin,
-            help="An algorithm or recipe; repeat it to compare several.",
+            help="A method to run; repeat it to compare several.",
         ),
         out_option,
         set_option,
-        click.option("--seed", type=click.IntRange(0), metavar="N", help="The root of all random draws."),
+        click.option("--seed", type=click.IntRange(0), metavar="N", help="The seed of all random numbers."),
         jobs_option,
         scheduler_option,
         force_option,

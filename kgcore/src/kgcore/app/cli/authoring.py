@@ -27,7 +27,9 @@ def new_plugin(name: str, out: Path | None) -> None:
 
     source = write_package(name, out := out or Path(name))
     click.echo(f"Your algorithm is in {source}. Next:\n")
-    click.echo(f"  pip install -e {out.resolve()} pytest\n  pytest {out}\n  kgrun demo --plugin {name}")
+    click.echo(
+        f"  pip install -e {out.resolve()} pytest\n  pytest {out}\n  kgrun demo --plugin {name} --out {name}-demo"
+    )
 
 
 @click.command()
@@ -44,7 +46,11 @@ def schema() -> None:
 @click.argument("shell", type=click.Choice(["bash", "zsh", "fish"]))
 @click.pass_context
 def completion(ctx: click.Context, shell: str) -> None:
-    """Print the script that completes commands, options and plugin names in SHELL."""
+    """Print the script that completes commands, options and plugin names in SHELL.
+
+    For bash, add `eval "$(kgrun completion bash)"` to `~/.bashrc`, and likewise for zsh. For fish, use
+    `kgrun completion fish | source`.
+    """
     from click.shell_completion import shell_complete
 
     shell_complete(ctx.find_root().command, {}, "kgrun", "_KGRUN_COMPLETE", f"{shell}_source")

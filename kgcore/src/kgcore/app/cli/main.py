@@ -33,9 +33,9 @@ class Commands(click.Group):
 @click.version_option(package_name="kgcore")
 @click.pass_context
 def kgrun(ctx: click.Context, /, config: Path | None, **options: Any) -> None:
-    """Find patient subgroups and biomarkers with knowledge graphs.
+    """Find biomarkers and patient subgroups in clinical and omics data.
 
-    Start with `kgrun demo`, or with `kgrun init` on your own files. Then run `kgrun --config x.toml`.
+    Start with `kgrun demo`, or with `kgrun init` on your own files. Then run `kgrun --config kgrun.toml`.
     """
     given = config is not None or any(value not in (None, ()) and value is not False for value in options.values())
     if ctx.invoked_subcommand is not None:
@@ -44,7 +44,7 @@ def kgrun(ctx: click.Context, /, config: Path | None, **options: Any) -> None:
     elif config is not None:
         analysis.analyse(config, **options)
     elif given:
-        raise click.UsageError("Give --config x.toml. `kgrun init FILE...` writes one.")
+        raise click.UsageError("Give --config kgrun.toml. `kgrun init FILE...` writes one.")
     else:
         click.echo(ctx.get_help())
 

@@ -63,14 +63,17 @@ def reporting_errors() -> Iterator[None]:
 
 @contextmanager
 def progress_bars() -> Iterator[Callable[[str, int, int], None]]:
-    """One bar for each stage on a terminal; one line for each stage in a log."""
+    """One bar for each stage on a terminal; one line for each stage in a log.
+
+    No count is shown, since a stage counts batches: 20 would be read as the number of permutations.
+    """
     if not sys.stderr.isatty():
-        yield lambda label, done, total: click.echo(f"{label} ({total})", err=True) if done == 0 < total else None
+        yield lambda label, done, total: click.echo(label, err=True) if done == 0 < total else None
         return
     from rich.console import Console
-    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TaskID, TextColumn, TimeRemainingColumn
+    from rich.progress import BarColumn, Progress, TaskID, TaskProgressColumn, TextColumn, TimeRemainingColumn
 
-    columns = TextColumn("{task.description}", markup=False), BarColumn(), MofNCompleteColumn(), TimeRemainingColumn()
+    columns = TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn(), TimeRemainingColumn()
     with Progress(*columns, console=Console(stderr=True), transient=True) as bars:
         tasks: dict[str, TaskID] = {}
 

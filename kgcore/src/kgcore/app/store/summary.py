@@ -60,7 +60,7 @@ def _by_endpoint(run: Run) -> Iterator[str]:
     if more := names[ENDPOINTS_SHOWN:]:
         yield f"{len(more)} more endpoints have findings in biomarkers.csv: {listed(more)}."
     if empty := [name for name in endpoints if name not in names]:
-        yield f"Nothing is significant for {listed(empty)}."
+        yield f"No signature is significant for {listed(empty)}."
 
 
 def _biomarkers(table: pd.DataFrame, effect: str, endpoint: str = "") -> Iterator[str]:

@@ -72,8 +72,6 @@ def with_checks(table: pd.DataFrame, findings: Findings, task: Task) -> tuple[pd
         flag(table, failed, caution)
         if failed.any():
             example = table[failed].nsmallest(1, "p_nominal")["signature"].iloc[0]
-            notes.append(
-                f'{failed.sum()} of the signatures, such as {example}, are flagged "{caution}". '
-                "Read such an effect as an average."
-            )
+            which = f"{example} is" if failed.sum() == 1 else f"{failed.sum()} signatures, such as {example}, are"
+            notes.append(f'{which} flagged "{caution}". Read such an effect as an average.')
     return table, notes

@@ -131,3 +131,17 @@ def test_the_formula_reproduces_the_predictions(step, kind):
     result = kgcore.fit(Step(**step), task).result
     cells = task.to_frame().reset_index().join(task.covariates)
     assert np.allclose([by_hand(result.tables["formula"], row) for _, row in cells.iterrows()], result.predictions)
+
+
+def test_a_covariate_in_other_units_does_not_swamp_a_validation():
+    def cohort(seed):
+        task = simulate(200, 4, 0, effect=lambda values: values[:, 0] + values[:, 1] / 2, seed=seed)
+        table = task.to_frame().assign(months=task.outcome.time, died=task.outcome.event)
+        return table.assign(age=60 + 10 * table["G1"]).drop(columns="G1").add_prefix(f"site{seed}-", axis="index")
+
+    outcome, second = {"time": "months", "event": "died", "adjust": ["age"]}, cohort(2)
+    run = kgcore.run(cohort(1), outcome=outcome, plugins="linear", output={"assessors": ["prediction"]}, jobs=1)
+    in_days = second.assign(age=second["age"] * 365.25)
+    years, days = (kgcore.validate(run, each, outcome=outcome).metrics["linear"] for each in (second, in_days))
+    assert days["c_index_gain"] == pytest.approx(years["c_index_gain"], abs=0.01)
+    assert "shifted far from the run's values: age" in repr(kgcore.predict(run, in_days))

@@ -54,7 +54,9 @@ def test_the_time_lost_varies_as_its_interval_says():
 
 
 @pytest.mark.parametrize(("sign", "side"), [(1, "with"), (-1, "without")])
-@pytest.mark.parametrize("outcome", [{"value": "y"}, {"value": "minus_y", "higher_is_better": False}])
+@pytest.mark.parametrize(
+    "outcome", [{"value": "y", "higher_is_better": True}, {"value": "minus_y", "higher_is_better": False}]
+)
 def test_the_sentence_names_the_side_that_gains(sign, side, outcome):
     rng = np.random.default_rng(0)
     frame = pd.DataFrame({"arm": ["old", "new"] * 150, "smoker": rng.integers(2, size=300), "age": rng.random(300)})
@@ -77,6 +79,40 @@ def test_more_toxicity_is_no_gain():
     run = kgcore.run(frame, outcome={"label": "toxic", "positive": [1], "higher_is_better": False, **ARMS}, **QUICK)
     assert "those without frail" in run.metrics["trial"]["subgroups"]
     assert run.outcome.higher_is_worse
+
+
+@pytest.mark.parametrize("outcome", [{"label": "toxic", "positive": [1]}, {"value": "ic50"}])
+def test_nobody_is_said_to_gain_until_the_direction_is_known(outcome):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"arm": ["old", "new"] * 200, "frail": rng.integers(2, size=400)})
+    harm = rng.random(400) + 0.6 * frame["frail"] * (frame["arm"] == "new")
+    frame = frame.assign(**({"ic50": harm} if "value" in outcome else {"toxic": (harm > 0.8).astype(int)}))
+    said = kgcore.run(frame, outcome={**outcome, **ARMS}, **QUICK).metrics["trial"]["subgroups"]
+    assert "higher in those with frail" in said
+    assert "gain" not in said
+    with pytest.raises(InputError, match="higher_is_better"):
+        kgcore.run(frame, outcome={**outcome, **ARMS}, **QUICK | {"plugins": ["benefit"]})
+
+
+@pytest.mark.parametrize(
+    ("column", "values", "known"),
+    [
+        ("BOR", ["PD", "CR"], True),
+        ("group", ["non-responder", "Responder"], True),
+        ("pCR", [0, 1], True),
+        ("clinical_benefit", ["No", "Yes"], True),
+        ("BOR", ["CR", "PD"], False),
+        ("BOR", ["CR", "SD"], False),
+        ("responder", [1, 0], False),
+        ("non_responder", [0, 1], False),
+        ("loss_of_response", [0, 1], False),
+        ("relapse", [0, 1], False),
+    ],
+)
+def test_only_a_plain_response_settles_the_direction(column, values, known):
+    frame = pd.DataFrame({column: values * 20, "age": np.arange(40)})
+    config = kgcore.configure(frame, outcome={"label": column, "positive": values[1:]})
+    assert kgcore.load_cohort(config).task.outcome.direction_known == known
 
 
 def stratified(seed, ratio):

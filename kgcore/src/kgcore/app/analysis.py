@@ -20,7 +20,7 @@ from ..engine.study import Study
 from ..engine.thresholds import check_thresholds
 from ..engine.workers import Workers
 from .config import Config
-from .rescaling import quantiles
+from .rescaling import of_covariates, quantiles
 from .store.gather import gather, gather_subgroups
 from .store.run import Run
 
@@ -48,7 +48,7 @@ def analyse(cohort: Cohort | Task, config: Config | None = None, workers: Worker
         models = {name: fit.model for name, fit in study.fits.items()}
         run = gather("run", part, config, study)
         schema = Schema(part.task.columns, part.reading)
-        run.frozen = Frozen(schema, models, tuple(signatures.values()), quantiles(part.task))
+        run.frozen = Frozen(schema, models, tuple(signatures.values()), quantiles(part.task), of_covariates(part.task))
         return run
 
     with workers.open():

@@ -32,6 +32,17 @@ def quantiles(task: Task) -> Floats:
     return found
 
 
+def covariates_of(task: Task) -> Task:
+    """The task with its covariates as its only features."""
+    return task.select([]).with_covariates(task.covariate_columns)
+
+
+def of_covariates(task: Task) -> dict[str, Floats]:
+    """Each covariate's `quantiles`."""
+    own = covariates_of(task)
+    return dict(zip(own.names, quantiles(own).T.copy(), strict=True))
+
+
 def shifted(task: Task, reference: Floats) -> Bools:
     """The columns whose values could hardly have come from the run's platform."""
     values = task.values[:: 1 + len(task) // MOST_ROWS].astype(np.float32)

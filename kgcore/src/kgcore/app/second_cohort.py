@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 
+from ..contracts.arrays import Floats
 from ..contracts.cohort import Cohort
 from ..contracts.endpoints import Endpoints
 from ..contracts.errors import InputError
@@ -17,12 +19,12 @@ from ..engine.model import Frozen
 from ..engine.plan import Chain
 from ..engine.study import Study
 from ..engine.workers import Workers
-from ..reading import listed
+from ..reading import are_swapped, listed
 from .analysis import by_subgroup, too_small
 from .config import Config
 from .inheritance import check_task, read_inheriting
 from .loading import load_cohort
-from .rescaling import rescaled, shifted
+from .rescaling import covariates_of, rescaled, shifted
 from .store.gather import gather
 from .store.run import Run
 
@@ -91,7 +93,7 @@ def _check_alike(run: Run, task: Task, config: Config) -> None:
         raise InputError(f"The run has a {run.info['outcome']} outcome, and this config a {kind} one.")
     if task.outcome is not None and (reason := task.outcome.unlike(run.info)):
         raise InputError(reason)
-    if task.treatment is not None and list(task.arms[::-1]) == list(run.info["arms"] or ()):
+    if task.treatment is not None and are_swapped(task.arms, run.info["arms"]):
         raise InputError(
             f'The arms are the other way round from the run\'s. Give [outcome] control = "{task.arms[1]}".'
         )
@@ -153,14 +155,28 @@ def _on_its_scale(run: Run, cohort: Cohort, config: Config, validating: bool) ->
         task = replace(task, values=everyone.values[pd.Index(everyone.samples).get_indexer(pd.Index(task.samples))])
         if cohort.endpoints.further:
             cohort = replace(cohort, endpoints=replace(cohort.endpoints, everyone=everyone))
+        if covariates := _shifted_covariates(frozen, task):
+            assert task.covariates is not None
+            task = replace(task, covariates=task.covariates.assign(**covariates))
+        names += covariates
         what = "They were rescaled by rank, so each cut-off parts this cohort as it parted the run's."
     else:
-        names = task.names[shifted(task, reference)].tolist()
+        names = task.names[shifted(task, reference)].tolist() + list(_shifted_covariates(frozen, task))
         what = "If their platform or units differ from the run's, its cut-offs and models do not apply."
     if not names:
         return cohort
     note = f"{len(names)} features are shifted far from the run's values: {listed(names)}. {what}"
     return replace(cohort, task=task, notes=(*cohort.notes, note))
+
+
+def _shifted_covariates(frozen: Frozen, task: Task) -> dict[str, Floats]:
+    """Those in other units, on the run's scale. A model holds them as straight lines, so they would swamp it."""
+    if not frozen.covariate_quantiles or task.covariates is None:
+        return {}
+    own = covariates_of(task)
+    reference = pd.DataFrame(frozen.covariate_quantiles).reindex(columns=own.names).to_numpy()
+    own, names = rescaled(own, reference, np.array([column.kind != "numeric" for column in own.columns], bool))
+    return dict(zip(names, own.matrix(names).T, strict=True))
 
 
 def _with_fixed_cutoffs(run: Run, config: Config) -> list[str]:

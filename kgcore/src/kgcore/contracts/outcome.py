@@ -62,6 +62,8 @@ class Outcome(ABC):
     """Its keys of `[outcome]`. They have a property `columns`, which lists the columns that they name."""
     higher_is_worse: bool
     """Whether a positive residual is bad for the patient."""
+    direction_known: bool = True
+    """Whether the config or the data settle that. If not, it may choose a colour or a side, but not who gains."""
     ratio: ClassVar[bool] = False
     """Whether an effect is the exponential of a coefficient, so that 1 means none."""
     by_sample: ClassVar[bool] = False
@@ -115,6 +117,12 @@ class Outcome(ABC):
     def obstacle(self) -> str:
         """Why nothing can be learnt from these patients; or nothing."""
         return ""
+
+    def ask_direction(self) -> str:
+        """What to tell the user if a result depends on `higher_is_worse` and nothing settles it; or nothing."""
+        if self.direction_known:
+            return ""
+        return "Say whether more of the outcome is good for the patient: higher_is_better = true, or false."
 
     def unlike(self, facts: Mapping[str, Any]) -> str:
         """Why it cannot validate a run with these `facts`; or nothing."""

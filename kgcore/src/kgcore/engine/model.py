@@ -57,6 +57,8 @@ class Frozen:
     signatures: tuple[Signature, ...]
     quantiles: Floats | None = None
     """Evenly spaced quantiles × the schema's columns, by which a shifted platform is recognised."""
+    covariate_quantiles: Mapping[str, Floats] | None = None
+    """The same for each covariate."""
 
 
 def apply_all(models: Iterable[Model], task: Task) -> list[Result]:

@@ -33,7 +33,7 @@ from .ids import FAIR_SHARE, among, loosely, mismatch
 from .names import find_column, fold, id_column, patient_column, sample_column, words
 from .outcome_settings import EndpointSettings, OutcomeSettings
 from .readers import entries_of, read, reader_of, sheets_of
-from .records import UNRATED, Candidate, Records, class_names, plain_classes, two_classes
+from .records import UNRATED, Candidate, Records, are_swapped, class_names, plain_classes, two_classes
 from .settings import CohortSettings, Data, Prior, Range, Several, Value
 
 __all__ = [
@@ -56,6 +56,7 @@ __all__ = [
     "Table",
     "Value",
     "among",
+    "are_swapped",
     "as_numbers",
     "as_text",
     "barcodes",

@@ -91,3 +91,15 @@ def class_names(cells: pd.Series, classes: Floats, unnamed: tuple[str, str]) -> 
         return "/".join(spellings.values()) or unnamed[side]
 
     return name(0), name(1)
+
+
+def are_swapped(names: Sequence[str], others: Sequence[str] | None) -> bool:
+    """Whether two cohorts' `class_names`, of classes or of arms, are the other way round. Effects then change sign.
+
+    >>> are_swapped(["PD/SD", "CR/PR"], ["cr/pr/sd", "pd"]), are_swapped(["PD/SD", "CR/PR"], ["PD", "CR/PR/SD"])
+    (True, False)
+    """
+    if not others:
+        return False
+    low, high, other_low, other_high = ({level_key(value) for value in name.split("/")} for name in (*names, *others))
+    return bool(low & other_high and high & other_low)

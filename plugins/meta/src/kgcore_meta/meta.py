@@ -145,7 +145,7 @@ def _differences(runs: Mapping[str, Run]) -> Iterator[str]:
         name: {**finished.outcome_of(run).facts(), "arms": run.info["arms"], "outcome": finished.main_endpoint(run)}
         for name, run in runs.items()
     }
-    for key in sorted({key for own in facts.values() for key in own}):
+    for key in sorted({key for own in facts.values() for key in own} - {"direction_known"}):
         values = {name: own.get(key) for name, own in facts.items()}
         said = {name: " / ".join(v) if isinstance(v, list | tuple) else str(v) for name, v in values.items()}
         if len({text.casefold() for text in said.values()}) > 1:

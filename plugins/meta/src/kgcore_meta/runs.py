@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from itertools import combinations
 from typing import Any
 
 import pandas as pd
 
 from kgcore import InputError, Outcome, Run
-from kgcore.reading import listed
+from kgcore.reading import are_swapped, listed
 
 from . import overlap, terms
 
@@ -94,9 +94,7 @@ def _unlike(one: Run, other: Run) -> str:
     for own, theirs in [(main, other_main), *((name, name) for name in further if name in other_further)]:
         if reason := _unlike_endpoints(one.info["endpoints"][own], other.info["endpoints"][theirs]):
             return reason if own == main else f"for the endpoint {own}, {reason}"
-    return swapped(one.info, other.info, ["arms"]) or (
-        outcome_of(one).unlike(other.info) or outcome_of(other).unlike(one.info)
-    )
+    return swapped(one.info, other.info) or (outcome_of(one).unlike(other.info) or outcome_of(other).unlike(one.info))
 
 
 def _unlike_endpoints(one: Mapping[str, Any], other: Mapping[str, Any]) -> str:
@@ -104,17 +102,15 @@ def _unlike_endpoints(one: Mapping[str, Any], other: Mapping[str, Any]) -> str:
         return f"one has a {one['kind']} outcome, and the other a {other['kind']} one."
     if one["higher_is_worse"] != other["higher_is_worse"]:
         return "a higher outcome is worse in one, and better in the other."
-    return swapped(one, other, one)
+    return swapped(one, other)
 
 
-def swapped(facts: Mapping[str, object], others: Mapping[str, object], keys: Iterable[str]) -> str:
+def swapped(facts: Mapping[str, Any], others: Mapping[str, Any]) -> str:
     """Why two cohorts' effects have opposite signs, if they name the same classes or arms the other way round."""
-    for key in keys:
-        own, theirs = facts[key], others.get(key)
-        if isinstance(own, list | tuple) and isinstance(theirs, list | tuple) and len(own) == len(theirs) == 2:
-            names, reverse = [str(each).casefold() for each in own], [str(each).casefold() for each in theirs[::-1]]
-            if names == reverse:
-                return f"their {key}, {own[0]} and {own[1]}, are the other way round. Run one again to match."
+    for key in ("labels", "arms"):
+        own, theirs = facts.get(key), others.get(key)
+        if own and are_swapped(own, theirs):
+            return f"their {key}, {own[0]} and {own[1]}, are the other way round. Run one again to match."
     return ""
 
 

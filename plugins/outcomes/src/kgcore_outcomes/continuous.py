@@ -30,6 +30,7 @@ class Continuous(Outcome):
     higher_is_worse: bool = False
     name: str = "value"
     ranked: bool = True
+    direction_known: bool = True
 
     kind = "continuous"
     Params = ContinuousKeys
@@ -55,7 +56,8 @@ class Continuous(Outcome):
         if records.strict and len(np.unique(values[~np.isnan(values)])) <= 2:
             raise InputError(f"{found}, too few numbers for a scale. For two classes, give [outcome] label.")
         records.exclude(np.isnan(values), f"{params.value} is missing or not a number")
-        return cls(values, not params.higher_is_better, str(cells.name))
+        better = params.higher_is_better
+        return cls(values, better is False, str(cells.name), direction_known=better is not None)
 
     @classmethod
     def simulate(cls, effect: Floats, events: float, rng: np.random.Generator) -> Self:
@@ -64,12 +66,13 @@ class Continuous(Outcome):
 
     def facts(self) -> dict[str, Any]:
         """The column's name, and which way is worse."""
-        return {"value": self.name, "higher_is_worse": self.higher_is_worse}
+        return {"value": self.name, "higher_is_worse": self.higher_is_worse, "direction_known": self.direction_known}
 
     @classmethod
     def restore(cls, table: pd.DataFrame, facts: Mapping[str, Any]) -> Self:
         """From `value`."""
-        return cls(table["value"].to_numpy(float), facts["higher_is_worse"], facts["value"])
+        known = facts.get("direction_known", True)
+        return cls(table["value"].to_numpy(float), facts["higher_is_worse"], facts["value"], direction_known=known)
 
     def obstacle(self) -> str:
         """The values must vary."""
@@ -146,7 +149,8 @@ class Continuous(Outcome):
         """Its median and range, and which way is worse."""
         low, median, high = map(three_figures, np.quantile(self.value, [0, 0.5, 1]))
         side = "worse" if self.higher_is_worse else "better"
-        return f"{self.name}, median {median}, from {low} to {high}; higher counts as {side}"
+        direction = f"; higher counts as {side}" if self.direction_known else ""
+        return f"{self.name}, median {median}, from {low} to {high}{direction}"
 
     def summary(self) -> dict[str, float]:
         """The median."""

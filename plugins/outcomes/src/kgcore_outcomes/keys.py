@@ -68,8 +68,8 @@ class ContinuousKeys(Settings):
 
     value: str
     """The column of the numbers."""
-    higher_is_better: bool = True
-    """Which way is good for the patient. It decides words such as "beneficial" and a benefit's sign, and no test."""
+    higher_is_better: bool | None = None
+    """Whether a higher value is good for the patient. It is needed to say who gains from a treatment."""
 
     @property
     def columns(self) -> list[str]:
@@ -86,8 +86,9 @@ class LabelKeys(Settings):
     """The values of the positive class."""
     negative: Several[Value] = []
     """The values of the negative class; by default the rest. Patients with neither are left out."""
-    higher_is_better: bool = True
-    """Whether the positive class is the good one; false for a toxicity. It decides words and a benefit's sign."""
+    higher_is_better: bool | None = None
+    """Whether the positive class is the good one; false for a toxicity. It is needed to say who gains from a treatment,
+    unless that class is plainly a response."""
     confirmed: bool = False
     """Run although the column is named like a censoring flag."""
 

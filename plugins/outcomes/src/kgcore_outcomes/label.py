@@ -11,7 +11,7 @@ import pandas as pd
 from scipy.special import expit
 
 from kgcore import Bools, Estimate, Floats, Ints, Link, Regression, Strata, Wording
-from kgcore.reading import Candidate, Records
+from kgcore.reading import Candidate, Records, are_swapped
 from kgcore.stats import deviance, logistic_each, wilson
 
 from .events import Events, race
@@ -29,6 +29,7 @@ class Label(Events):
     event: Bools
     names: tuple[str, str] = ("negative", "positive")
     higher_is_worse: bool = False
+    direction_known: bool = True
 
     kind = "label"
     Params = LabelKeys
@@ -49,7 +50,9 @@ class Label(Events):
     @classmethod
     def read(cls, records: Records, params: LabelKeys) -> Self:
         """From one column."""
-        return cls(*label_column.read(records, params), not params.higher_is_better)
+        event, names = label_column.read(records, params)
+        known = params.higher_is_better is not None or label_column.is_response(records, params.label, names[1])
+        return cls(event, names, params.higher_is_better is False, known)
 
     @classmethod
     def candidates(cls, records: Records) -> Iterable[Candidate]:
@@ -63,17 +66,19 @@ class Label(Events):
 
     def facts(self) -> dict[str, Any]:
         """The classes' names, and whether the positive one is the worse."""
-        return {"labels": self.names, "higher_is_worse": self.higher_is_worse}
+        return {"labels": self.names, "higher_is_worse": self.higher_is_worse, "direction_known": self.direction_known}
 
     @classmethod
     def restore(cls, table: pd.DataFrame, facts: Mapping[str, Any]) -> Self:
         """From `event` and `labels`."""
-        return cls(table["event"].to_numpy(bool), tuple(facts["labels"]), facts.get("higher_is_worse", False))
+        direction = facts.get("higher_is_worse", False), facts.get("direction_known", True)
+        return cls(table["event"].to_numpy(bool), tuple(facts["labels"]), *direction)
 
     def unlike(self, facts: Mapping[str, Any]) -> str:
         """With the classes the other way round, an opposite effect would seem to replicate."""
-        if list(self.names[::-1]) == list(facts.get("labels", ())):
-            return f'The classes are the other way round from the run\'s. Give positive = ["{self.names[0]}"].'
+        if are_swapped(self.names, facts.get("labels")):
+            positive = '", "'.join(self.names[0].split("/"))
+            return f'The classes are the other way round from the run\'s. Give positive = ["{positive}"].'
         return super().unlike(facts)
 
     def obstacle(self) -> str:

@@ -77,7 +77,8 @@ def _study(view: RunView) -> Iterator[tuple[str, str]]:
         unstated = isinstance(view.picture, Steps) and not design.time_unit(view)
         hint = "[plugin.report] time_unit names the unit." if unstated else ""
         if view.is_share and not view.own_scale.higher_is_worse:
-            hint = "Blue marks the positive class" + (", and more of it counts as a benefit." if view.arms else ".")
+            counts = view.arms and view.own_scale.direction_known
+            hint = "Blue marks the positive class" + (", and more of it counts as a benefit." if counts else ".")
         yield "Outcome", joined(f"{outcome.replace('the time', 'Time', 1)}.", hint)
     if view.endpoints:
         main = f"Curves, groups and predictions are of {view.main_endpoint} alone."

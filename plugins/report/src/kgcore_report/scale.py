@@ -22,6 +22,7 @@ class Scale:
     down: str = "lower outcome"
     interaction: bool = False
     """The effect compares the treatment's effect with a signature and without it."""
+    direction_known: bool = True
 
     @property
     def ratio(self) -> bool:
@@ -60,8 +61,13 @@ class Scale:
         """What the colours mean."""
         if self.kind is None:
             return ""
-        better, worse = (self.down, self.up) if self.higher_is_worse else (self.up, self.down)
+        better, worse = self.sides
         return f"Blue: {better}. Orange: {worse}."
+
+    @property
+    def sides(self) -> tuple[str, str]:
+        """The better direction and the worse, in words."""
+        return (self.down, self.up) if self.higher_is_worse else (self.up, self.down)
 
     @property
     def colours(self) -> tuple[str, str]:

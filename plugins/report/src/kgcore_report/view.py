@@ -235,7 +235,7 @@ class RunView:
         if not (kind := self.info["outcome"] or self.info.get("discovery", {}).get("outcome")):
             return Scale(None)
         outcome = self.outcome or implementation(kind, "outcome")
-        scale = _scale_of(outcome, outcome.higher_is_worse)
+        scale = replace(_scale_of(outcome, outcome.higher_is_worse), direction_known=outcome.direction_known)
         if self.is_share:
             return replace(scale, up=f"more often {self.measure}", down=f"less often {self.measure}")
         if isinstance(self.picture, Estimate):
@@ -251,6 +251,7 @@ class RunView:
     def _further_scale(self, about: Mapping[str, Any]) -> Scale:
         """As with the main outcome, a class or a number is named: more of it need not be better."""
         scale = _scale_of(implementation(about["kind"], "outcome"), about["higher_is_worse"])
+        scale = replace(scale, direction_known=about.get("direction_known", True))
         if "labels" in about:
             positive = self.label(about["labels"][1])
             return replace(scale, up=f"more often {positive}", down=f"less often {positive}")
@@ -281,6 +282,8 @@ class RunView:
             return scale
         more, less = (f"{word} benefit from {self.arms[1]}" for word in ("more", "less"))
         up, down = (less, more) if scale.higher_is_worse else (more, less)
+        if not scale.direction_known:
+            up, down = (f"a {word} effect of {self.arms[1]}" for word in ("higher", "lower"))
         return replace(scale, up=up, down=down, interaction=True)
 
     # The results

@@ -81,6 +81,8 @@ def _caption(view: View, shown: int) -> str:
     what, better, worse = "effect", "a better outcome", "a worse one"
     if view.run.info["arms"]:
         what, better, worse = "interaction with the treatment", "more benefit", "less"
+    if not all(about.get("direction_known", True) for about in view.run.info["endpoints"].values()):
+        better += " (or just more of the outcome, where higher_is_better is not given)"
     text = (
         f"Each marker's {what} on each endpoint. Blue means {better} and orange {worse}, darker when surer. "
         "* passed the correction for all markers and endpoints. A blank was not tested."

@@ -29,8 +29,12 @@ def who_gains(study: Study, of_design: pd.DataFrame) -> str:
     """The interactions that passed the run's correction, each with the treatment's own effect on both sides."""
     treated = arm_names(study.task)[1]
     sentences = []
-    if gainers := list(dict.fromkeys(_gainers(study))):
+    sides = dict(_sides(study))
+    if gainers := [side for side, question in sides.items() if not question]:
         sentences.append(f"Shown to gain more, or lose less, from {treated}: {listed(gainers, MOST_NAMED)}.")
+    if others := [side for side, question in sides.items() if question]:
+        named = listed(others, MOST_NAMED)
+        sentences.append(f"The effect of {treated} was shown to be higher in {named}. {sides[others[0]]}")
     if len(found := of_design[of_design["p_adjusted"] <= ALPHA]):
         names = [f"{row.feature}{_on(study, row.endpoint)}" for row in found.itertuples()]
         sentences.append(f"The effect of {treated} was shown to differ by {listed(names, MOST_NAMED)}.")
@@ -47,8 +51,8 @@ def _on(study: Study, endpoint: object) -> str:
     return f" on {endpoint}" if study.endpoints.further else ""
 
 
-def _gainers(study: Study) -> Iterator[str]:
-    """The independent findings; or their echoes, if no finding explains those."""
+def _sides(study: Study) -> Iterator[tuple[str, str]]:
+    """The better side of each independent finding; or its higher side, with the question of whether that is better."""
     tables = [each.biomarkers for each in study.evidence.values() if each.biomarkers is not None]
     table = pd.concat(tables or [pd.DataFrame()], ignore_index=True).reindex(columns=COLUMNS)
     found = table[table["p_adjusted"] <= ALPHA].sort_values("p_nominal")
@@ -59,4 +63,4 @@ def _gainers(study: Study) -> Iterator[str]:
         if (row["z"] < 0) != outcome.higher_is_worse:
             side, effects = "without", effects[::-1]
         figures = f"{outcome.wording.effect_short} {effects[0]:.3g}, and {effects[1]:.3g} in the rest"
-        yield f"those {side} {row['signature']}{_on(study, row['endpoint'])} ({figures})"
+        yield f"those {side} {row['signature']}{_on(study, row['endpoint'])} ({figures})", outcome.ask_direction()

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from kgcore import Baseline, Context, Encoder, Floats, Graph, Ints, Result, Settings, Task
+from kgcore import Baseline, Context, Encoder, Floats, Graph, InputError, Ints, Result, Settings, Task
 from kgcore.stats import crossed, group_sums, regress
 
 from . import shrinkage
@@ -52,6 +52,8 @@ class Working:
 def run(graph: Graph, task: Task, params: Settings, context: Context) -> Result:
     """The score, and its two controls: the best single marker, and a score of prognosis alone."""
     assert task.outcome is not None
+    if question := task.outcome.ask_direction():
+        raise InputError(f"benefit cannot tell a gain from a loss. {question} The key belongs under [outcome].")
     state: dict[str, Any] = {"covariates": task.covariate_columns}
     everything = task.with_covariates(state["covariates"])
     state["encoder"] = encoder = Encoder.fit(everything)

@@ -71,8 +71,12 @@ def _check(cohort: Cohort, name: str, run: Run, distinct_ids: bool) -> None:
     finished.check_apart(f"This cohort and {name}", ids, (task.outcome, theirs), REMEDY)
     if run.info["arms"] and task.treatment is None:
         raise InputError(f"The effects of {name} are interactions with a treatment. Give [outcome] treatment here too.")
+    alike = (theirs.kind, theirs.higher_is_worse) == (task.outcome.kind, task.outcome.higher_is_worse)
+    for whose, outcome in (("this config", task.outcome), (f"the config of {name}, and run that again", theirs)):
+        if not alike and (question := outcome.ask_direction()):
+            raise InputError(f"This cohort and {name} differ in their outcomes. {question} Put it in {whose}.")
     facts = {**task.outcome.facts(), "arms": None if task.treatment is None else task.arms}
-    if reason := finished.swapped(facts, run.info, facts):
+    if reason := finished.swapped(facts, run.info):
         raise InputError(f"This cohort and {name} do not agree: {reason}")
 
 

@@ -31,11 +31,19 @@ TUMOUR, NORMAL = r"(primary )?tumou?r|cancer", r"(solid tissue )?normal"
 RESPONSE_NAME = re.compile(
     r"\b(\w*respon\w+|resp|c?rsp|[ci]?bor|br|recist|orr|dcr|dcb|benefit|p ?cr|remission|label|outcome)\b"
 )
+GOOD_CLASS = re.compile(
+    r"r|p?cr|cri|pr|vgpr|sd|dcb|respon(der|se)s?|(complete|partial) (response|remission)|stable disease"
+)
+"""Stable disease is on the good side only beside a response, as in a rate of disease control."""
+STABLE, AFFIRMED = {"sd", "stable disease"}, {"1", "y", "yes", "true", "positive"}
+GOOD_NAME = re.compile(r"\b(\w*respon\w+|resp|orr|dcr|dcb|benefit|p ?cr|remission|cured?)\b")
+HARM_NAME = re.compile(r"\b(poor|bad|loss|lost|fail\w*|adverse|tox\w*|allerg\w*|inflam\w*|progress\w*|relapse\w*)\b")
 CENSORING_NAME = re.compile(r"\b(cnsr|cens|censor\w*)\b")
 NEGATED_NAME = re.compile(r"\bnon? ?respon|\b(no|non|not|lack|without)\b")
 BEST_CODE = re.compile(r"[CI]?B(OR|ES).*\.AVALC")
 """ADaM's customary codes for the best response."""
 CLASS_NAMES = ("class", "diagnosis", "tissue", "condition")
+ASK_DIRECTION = " Add higher_is_better = true if the positive class is the good one, or false."
 MOST_LEVELS = 9
 NEARLY_ALL = 0.9
 
@@ -58,6 +66,17 @@ def read(records: Records, settings: LabelKeys) -> tuple[Bools, tuple[str, str]]
         )
     records.exclude(np.isnan(classes), f"{settings.label} is missing or in neither class")
     return classes == 1, class_names(cells, classes, ("negative", "positive"))
+
+
+def is_response(records: Records, column: str, positive: str) -> bool:
+    """Whether the positive class, such as `CR/PR`, is plainly a good one: by its values, or as a yes to a response."""
+    cells = records.find(column, "[outcome] label")
+    legend = legend_of(str(cells.name)) or legend_of(records.description(cells)) or {}
+    values = {words(legend.get(value, value)) for value in positive.split("/")}
+    if values <= AFFIRMED:
+        name = words(without_legend(str(cells.name)))
+        return bool(GOOD_NAME.search(name)) and not (NEGATED_NAME.search(name) or HARM_NAME.search(name))
+    return all(map(GOOD_CLASS.fullmatch, values)) and not values <= STABLE
 
 
 def candidates(records: Records) -> Iterator[Candidate]:
@@ -87,11 +106,18 @@ def _readings(records: Records, cells: pd.Series, patterns: tuple[str, str]) -> 
     if positive and negative and not coded and not NEGATED_NAME.search(words(without_legend(name))):
         rated = cells[cells.notna() & ~spelt_like(meanings, UNRATED)]
         settled = rated.isin([*positive, *negative]).mean() >= NEARLY_ALL
-        yield Candidate({"label": name, "positive": positive, "negative": negative}, evidence, bool(settled))
+        keys: dict[str, object] = {"label": name, "positive": positive, "negative": negative}
+        if is_response(records, name, "/".join(positive)):
+            keys["higher_is_better"] = True
+        elif patterns[0] == TUMOUR:
+            keys["higher_is_better"] = False
+        else:
+            evidence += ASK_DIRECTION
+        yield Candidate(keys, evidence, bool(settled))
     elif cells.nunique() == 2:
         is_flag = name.endswith(".AVALC") and spelt_like(cells, "yes").any()
         for level in sorted(cells[spelt_like(cells, "yes")].unique() if is_flag else cells.dropna().unique()):
-            yield Candidate({"label": name, "positive": [level]}, evidence)
+            yield Candidate({"label": name, "positive": [level]}, evidence + ASK_DIRECTION)
 
 
 def _explained(records: Records, cells: pd.Series) -> pd.Series:

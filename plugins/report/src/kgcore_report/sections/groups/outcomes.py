@@ -26,8 +26,8 @@ FEWEST_IN_VOLCANO = 3
 
 def calls(view: RunView) -> dict[str, str]:
     """The stored words would read as a verdict on the treatment. A class is named, since it may be a harm."""
-    if view.is_share:
-        return {"beneficial": view.own_scale.up, "non-beneficial": view.own_scale.down}
+    if view.is_share or not view.own_scale.direction_known:
+        return dict(zip(("beneficial", "non-beneficial"), view.own_scale.sides, strict=True))
     return {"beneficial": "better prognosis", "non-beneficial": "worse prognosis"}
 
 

@@ -104,13 +104,19 @@ def default_hangup():
     signal.signal(signal.SIGHUP, signal.SIG_DFL)
 
 
-def test_a_closed_terminal_leaves_no_partial_folder(tmp_path):
-    command = [*KGRUN, "demo", "--jobs", "1", "--set", "robustness.bootstrap=50000"]
-    with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE, preexec_fn=default_hangup) as process:
-        process.stderr.readline()
+@pytest.mark.parametrize(
+    ("stop", "jobs", "stage"), [(signal.SIGHUP, "2", b"pagerank: "), (signal.SIGUSR2, "1", b"Fitting")]
+)
+def test_a_closed_terminal_or_a_queue_leaves_no_partial_folder(tmp_path, stop, jobs, stage):
+    """A terminal signals every process of the job."""
+    command = [*KGRUN, "demo", "--plugin", "pagerank", "--jobs", jobs, "--set", "robustness.bootstrap=5000"]
+    keys = {"stderr": subprocess.PIPE, "preexec_fn": default_hangup, "start_new_session": True}
+    with subprocess.Popen(command, cwd=tmp_path, **keys) as process:
+        assert any(line.startswith(stage) for line in process.stderr)
         assert list(tmp_path.iterdir())
-        process.send_signal(signal.SIGHUP)
-        assert b"Traceback" not in process.stderr.read()
+        os.killpg(process.pid, stop)
+        said = process.stderr.read()
+        assert b"Aborted!" in said and b"Traceback" not in said and b"Warning" not in said
     assert process.returncode == 1 and not list(tmp_path.iterdir())
 
 

@@ -46,6 +46,25 @@ def test_the_demo_runs_from_a_read_only_install_without_a_home(container, tmp_pa
     assert not list((tmp_path / "tmp").iterdir())
 
 
+@pytest.mark.parametrize(
+    "mounts",
+    [
+        "read_only home/.cache/numba",
+        'mount -t tmpfs tmpfs /dev/shm; for each in "$HOME" /tmp /var/tmp; do read_only "$each"; done',
+    ],
+    ids=["another user's cache", "no temporary folder"],
+)
+def test_compiled_code_loads_wherever_it_cannot_be_cached(container, tmp_path, mounts):
+    (tmp_path / "home/.cache/numba").mkdir(parents=True)
+    done = container(
+        f'{mounts}; read_only "$CODE"; cd "$CODE"; "$PYTHON" -c "import kgcore, kgcore_community.kernels"',
+        CODE=str(Path(__file__).parents[2] / "plugins"),
+        HOME=str(tmp_path / "home"),
+        TMPDIR="",
+    )
+    assert done.returncode == 0, done.stderr
+
+
 def test_a_mounted_folder_inside_a_read_only_one_takes_a_run_and_then_another(container, config, tmp_path):
     (tmp_path / "image/out").mkdir(parents=True)
     (tmp_path / "volume/lost+found").mkdir(parents=True)

@@ -3,8 +3,10 @@
 import atexit
 import os
 import sys
-from contextlib import suppress
 from pathlib import Path
+
+SHARED_MEMORY = "/dev/shm"
+"""Can be written even in a container that is wholly read-only."""
 
 
 def can_write_in(folder: Path) -> bool:
@@ -19,12 +21,19 @@ def ensure_cache_folder() -> None:
     The folder is private, since numba runs what it finds there. macOS and Windows always have a cache folder.
     """
     usual = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")  # noqa: PTH111 (never raises)
-    if sys.platform in ("darwin", "win32") or can_write_in(Path(usual)):
+    if sys.platform in ("darwin", "win32") or can_write_in(Path(usual, "numba")):
         return
     import shutil
     import tempfile
 
-    with suppress(OSError):  # with nowhere at all to write, what needs no cache still works
-        os.environ["XDG_CACHE_HOME"] = folder = tempfile.mkdtemp(prefix="kgrun-cache-")
+    for place in (None, SHARED_MEMORY):  # with nowhere at all to write, what needs no cache still works
+        try:
+            folder = tempfile.mkdtemp(prefix="kgrun-cache-", dir=place)
+        except OSError:
+            continue
+        os.environ["XDG_CACHE_HOME"] = folder
         os.environ.setdefault("MPLCONFIGDIR", folder)
+        if place is not None:
+            os.environ["TMPDIR"] = folder
         atexit.register(shutil.rmtree, folder, ignore_errors=True)
+        return

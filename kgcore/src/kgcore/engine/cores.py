@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import os
+import signal
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from functools import cache
 from multiprocessing import Pipe
 from threading import Thread
@@ -25,7 +26,22 @@ def map_on(jobs: int, work: Callable[..., Any], batches: Iterable[Parcel], parts
     watch = {"initializer": _end_with_parent, "initargs": (_lifeline()[0],)}
     with joblib.parallel_config("loky", n_jobs=jobs, inner_max_num_threads=1, **watch):
         parallel = joblib.Parallel(return_as="generator", batch_size=1, mmap_mode="c")
-        yield from parallel(joblib.delayed(work)(batch, *map(Parcel, parts)) for batch in batches)
+        with _deaf_to_hangups():
+            results = parallel(joblib.delayed(work)(batch, *map(Parcel, parts)) for batch in batches)
+        yield from results
+
+
+@contextmanager
+def _deaf_to_hangups() -> Iterator[None]:
+    """Processes that start meanwhile never hear of a closed terminal, so joblib's own lives to free shared memory."""
+    if not hasattr(signal, "SIGHUP"):
+        yield
+        return
+    earlier = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGHUP})
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, earlier)
 
 
 @cache

@@ -14,8 +14,9 @@ import click
 
 from ...contracts.errors import InputError, RunError
 
-STOPS = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP", "SIGBREAK") if hasattr(signal, name)]
-"""A kill, a closed terminal and Windows' Ctrl-Break."""
+STOP_NAMES = ("SIGTERM", "SIGHUP", "SIGBREAK", "SIGUSR1", "SIGUSR2", "SIGXCPU")
+"""A kill, a closed terminal, Windows' Ctrl-Break, and the three by which queues say that a job's time is up."""
+STOPS = [getattr(signal, name) for name in STOP_NAMES if hasattr(signal, name)]
 
 
 def write_any_text() -> None:

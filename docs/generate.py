@@ -1,19 +1,26 @@
-"""Writes config.md and plugins.md from the pydantic models. Run it with `make docs`."""
+"""Writes commands.md, config.md and plugins.md from the code. Run it with `make docs`."""
 
+import inspect
 from collections.abc import Iterator
 from pathlib import Path
 from typing import get_args
 
+import click
 from pydantic import BaseModel
 
 from kgcore import Config
+from kgcore.app.cli.main import kgrun
 from kgcore.app.directory import LISTED, parameters
 from kgcore.plugins.registry import LOCAL, registry
 
-STAMP = "<!-- Written by `make docs`. Edit the models, not this page. -->"
+STAMP = "<!-- Written by `make docs`. Edit the code, not this page. -->"
 SEPARATE = {LOCAL, "kgcore-karateclub"}
 PLURALS = {"family": "families", "knowledge": "knowledge"}
 OUTCOME_KEYS = "Its keys go under [`[outcome]`](config.md#outcome)."
+
+COMMANDS = """\
+`kgrun COMMAND --help` shows one entry of this page. Results go to standard output, and progress to standard error.
+The exit code is 0 when a command is done, 2 for a fault in the config or the data, and 1 for anything else."""
 
 CONFIG = """\
 A config is a TOML file. The smallest has one `[[data]]` table and `[outcome]`; `kgrun init FILE...` writes one. Paths
@@ -21,8 +28,9 @@ are relative to the file, and an unknown key is an error. `--set KEY=VALUE` chan
 `--set robustness.bootstrap=0` or `--set data.1.path=other.csv`.
 
 For checks and completion in an editor, run `kgrun schema > kgrun.schema.json` and start the config with the line
-`#:schema ./kgrun.schema.json`. [Data](data.md) explains the data tables, [Architecture](architecture.md) steps and
-controls, and [Plugins](plugins.md) lists what `[plugin.<name>]` takes."""
+`#:schema ./kgrun.schema.json`. [Your data](data.md) explains the data tables,
+[Architecture](architecture.md#steps-and-chains) explains steps and controls, and the [plugin directory](plugins.md)
+lists what `[plugin.<name>]` takes."""
 
 PLUGINS = """\
 `kgrun plugins` lists what is installed, and `kgrun plugins NAME` shows one entry of this page. Parameters go under
@@ -41,6 +49,17 @@ def table(model: type[BaseModel], without: frozenset[str] = frozenset()) -> str:
     ]
     lines = ("| " + " | ".join(cell.replace("|", r"\|") for cell in row) + " |" for row in rows)
     return "\n".join(["| Key | Default | Meaning |", "|---|---|---|", *lines]) if rows else ""
+
+
+def commands_page() -> Iterator[str]:
+    yield from ("# Commands", STAMP, COMMANDS)
+    for name, command in {"kgrun": kgrun, **{f"kgrun {k}": v for k, v in sorted(kgrun.commands.items())}}.items():
+        context = click.Context(command)
+        arguments = [each.make_metavar(context) for each in command.params if isinstance(each, click.Argument)]
+        options = [each.get_help_record(context) for each in command.params if isinstance(each, click.Option)]
+        rows = [f"| `{option}` | {text.replace('  [', ' [')} |" for option, text in filter(None, options)]
+        yield from (f"## `{' '.join([name, *arguments])}`", inspect.cleandoc(command.help))
+        yield "\n".join(["| Option | Meaning |", "|---|---|", *rows]) if rows else ""
 
 
 def config_page() -> Iterator[str]:
@@ -77,7 +96,7 @@ def plugins_page() -> Iterator[str]:
 
 
 def pages() -> dict[Path, str]:
-    made = {"config.md": config_page(), "plugins.md": plugins_page()}
+    made = {"commands.md": commands_page(), "config.md": config_page(), "plugins.md": plugins_page()}
     return {Path(__file__).parent / name: "\n\n".join(filter(None, parts)) + "\n" for name, parts in made.items()}
 
 

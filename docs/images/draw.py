@@ -26,11 +26,12 @@ class Picture(NamedTuple):
 
 
 PICTURES = {
-    "demo": Picture(4.3, {"forest": 7.4, "signature-1": 4.8}),  # README.md: kgrun-demo
+    "demo": Picture(4.2, {"signature-1": 4.8, "signature-2": 4.8}),  # README.md: kgrun-demo
+    "demo-forest": Picture(3.8, {"forest": 8}),  # tutorial.md: kgrun-demo
     "markers": Picture(4.2, {"signature-1": 4.8, "signature-2": 4.8}),  # markers.md: tcga
     "markers-validated": Picture(2.2, {"replication": 8}),  # markers.md: beat
     "trials": Picture(4.2, {"trial-arms": 6}),  # trials.md: oak
-    "trials-subgroups": Picture(6, {"trial-subgroups": 8}),  # trials.md: oak
+    "trials-subgroups": Picture(8, {"trial-subgroups": 8}),  # trials.md: oak
     "subtypes": Picture(5, {"subtypes-map": 4.8, "subtypes-groups": 5.2}),  # subtypes.md: aml
     "cohorts": Picture(3.2, {"cohorts-SGMS1_per_SD": 8}),  # cohorts.md: pooled
     "scores": Picture(4.4, {"score-tiers": 4.8, "score-decision-curve": 4.8}),  # scores.md: breast-validated

@@ -118,7 +118,7 @@ def judge_markers(train: Task, test: Task) -> dict[str, list[float]]:
 
 def main() -> None:
     splits = list(halves(example("lung_luad"), SPLITS))
-    print("| Groups | How many | C, training | C, held out | Held-out p < 0.05 | Silhouette, held out |")
+    print("| Groups | How many | C, training | C, held out (± SD) | Splits with p < 0.05 | Silhouette, held out |")
     print("|---|---|---|---|---|---|")
     for name, method in GROUPS.items():
         rows = np.array([judge_groups(train, test, *method(train, test)) for train, test in splits])

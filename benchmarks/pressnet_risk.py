@@ -52,7 +52,8 @@ def network(train: Task, test: Task) -> Any:
 
 def main() -> None:
     print(
-        "| Cohort | Patients | `pagerank` | From alive and dead (the paper) | The paper's MLP |\n|---|---|---|---|---|"
+        "| Cohort | Patients | `pagerank` | From alive and dead (the paper) | The paper's neural network |"
+        "\n|---|---|---|---|---|"
     )
     for name in COHORTS:
         task, scores = example(name), []

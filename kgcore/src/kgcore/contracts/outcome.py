@@ -52,7 +52,7 @@ class Outcome(ABC):
     """One value for each sample. A kind is a frozen dataclass whose array fields all have a row for each sample.
 
     A kind must give the abstract methods. The others have defaults that serve any outcome whose residuals are roughly
-    normal. docs/outcomes.md has a worked example.
+    normal. docs/plugin-kinds.md has a worked example.
     """
 
     kind: ClassVar[str]

@@ -2,7 +2,7 @@
 
 python benchmarks/calibration.py | python benchmarks/publish.py calibration
 
-For a benchmark that prints several tables, name each in turn.
+For a benchmark that prints several tables, name each in turn, with `-` for one that the manual does not show.
 """
 
 import re
@@ -29,7 +29,8 @@ def main() -> None:
     if len(tables) != len(names):
         sys.exit(f"The benchmark printed {len(tables)} tables, and {len(names)} were named.")
     for name, table in zip(names, tables, strict=True):
-        publish(name, table)
+        if name != "-":
+            publish(name, table)
 
 
 if __name__ == "__main__":

@@ -10,6 +10,7 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from numba import njit
 from pydantic import Field, model_validator
 from scipy import sparse
 
@@ -127,22 +128,18 @@ def _network(values: Floats, task: Task, params: Params, suffix: str = "") -> tu
     return replace(Graph.union([joined, owned]), features=described), clusters
 
 
-def _shared(holds: Bools, owner: Ints, min_shared: int | None) -> tuple[Ints, Ints, Floats]:
+def _shared(holds: Bools, owner: Ints, min_shared: int | None) -> tuple[Ints, Ints, Ints]:
     """Pairs of clusters of different genes that share enough samples, and how many."""
     sizes, size = np.unique(holds.sum(axis=0), return_inverse=True)
     needed = np.full((len(sizes),) * 2, min_shared) if min_shared else _beyond_chance(sizes, len(holds))
     able = np.flatnonzero((needed <= np.minimum.outer(sizes, sizes)).any(axis=1)[size]).astype(np.int32)
-    members, gene, size = holds[:, able].T.astype(np.float32), owner[able], size[able]
-    needed = needed.astype(np.float32)[:, size]
-    found, total = [(able[:0], able[:0], np.empty(0, np.float32))], 0
+    members, gene = _as_bits(holds[:, able]), owner[able]
+    needed, later = np.ascontiguousarray(needed[:, size[able]], np.int32), np.searchsorted(gene, gene, "right")
+    found, total = [(able[:0], able[:0], able[:0])], 0
     height = max(1, BLOCK_CELLS // max(len(able), 1))
     for start in range(0, len(able), height):
-        block = slice(start, start + height)
-        counts = members[block] @ members[start:].T
-        row, column = np.divmod(np.flatnonzero(counts >= needed[size[block], start:]), counts.shape[1])
-        apart = gene[start + row] < gene[start + column]
-        row, column = row[apart], column[apart]
-        found.append((able[start + row], able[start + column], counts[row, column]))
+        row, column, counts = _overlaps(members, needed, size[able], later, start, min(start + height, len(able)))
+        found.append((able[row], able[column], counts))
         total += len(row)
         if total > MOST_EDGES:
             raise InputError(
@@ -151,6 +148,39 @@ def _shared(holds: Bools, owner: Ints, min_shared: int | None) -> tuple[Ints, In
             )
     source, target, shared = (np.concatenate(part) for part in zip(*found, strict=True))
     return source, target, shared
+
+
+def _as_bits(holds: Bools) -> Ints:
+    """Words × clusters, with 64 samples to a word."""
+    padded = np.pad(holds.T, ((0, 0), (0, -len(holds) % 64)))
+    return np.ascontiguousarray(np.ascontiguousarray(np.packbits(padded, axis=1)).view(np.uint64).T)
+
+
+@njit(cache=True)
+def _overlaps(members: Ints, needed: Ints, size: Ints, later: Ints, start: int, stop: int) -> tuple[Ints, Ints, Ints]:
+    """Some clusters' edges to the clusters from `later` on. `needed` is sizes × clusters."""
+    edges, count = np.empty((3, (stop - start) * len(size)), np.int32), 0
+    for row in range(start, stop):
+        enough = needed[size[row], later[row] :]
+        shared = np.zeros(len(enough), np.int32)
+        for word in range(len(members)):
+            own, others = members[word, row], members[word, later[row] :]
+            for i in range(len(others) if own else 0):
+                shared[i] += _bits_set(own & others[i])
+        for i in range(len(enough)):
+            if shared[i] >= enough[i]:
+                edges[0, count], edges[1, count], edges[2, count] = row, later[row] + i, shared[i]
+                count += 1
+    return edges[0, :count].copy(), edges[1, :count].copy(), edges[2, :count].copy()
+
+
+@njit(cache=True)
+def _bits_set(word: np.uint64) -> np.uint64:
+    """By the usual sums over 2, 4 and 8 bits, which the compiler knows and turns into one instruction."""
+    word -= (word >> np.uint64(1)) & np.uint64(0x5555555555555555)
+    word = (word & np.uint64(0x3333333333333333)) + ((word >> np.uint64(2)) & np.uint64(0x3333333333333333))
+    word = (word + (word >> np.uint64(4))) & np.uint64(0x0F0F0F0F0F0F0F0F)
+    return (word * np.uint64(0x0101010101010101)) >> np.uint64(56)
 
 
 def _beyond_chance(sizes: Ints, samples: int) -> Ints:

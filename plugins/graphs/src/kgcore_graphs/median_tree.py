@@ -6,6 +6,7 @@ import heapq
 from dataclasses import dataclass, fields
 
 import numpy as np
+from numba import njit
 
 from kgcore import Floats, Ints
 
@@ -34,51 +35,50 @@ def median_tree(values: Floats, cut: int | None = None) -> Clusters:
 
     Equal values are one leaf, so that the tree cannot depend on their order. At least two must differ.
     """
-    distinct, counts = np.unique(values, return_counts=True)
-    leaves = len(distinct)
-    merges = _merges(distinct)
-    first, last, depth = list(range(leaves)), list(range(leaves)), [0] * (2 * leaves - 1)
-    for a, b in merges:
-        first.append(min(first[a], first[b]))
-        last.append(max(last[a], last[b]))
-    for parent, (a, b) in reversed(list(enumerate(merges, leaves))):
-        depth[a] = depth[b] = depth[parent] + 1
-    start, stop = np.array(first), np.array(last) + 1
+    ordered = np.sort(values).astype(float)
+    below = np.flatnonzero(np.concatenate([[True], ordered[1:] > ordered[:-1], [True]]))
+    distinct, leaves = ordered[below[:-1]], len(below) - 1
+    tree = np.zeros((4, 2 * leaves - 1), np.int64)
+    _merge(np.concatenate([distinct, distinct[1:]]), np.arange(leaves), *tree)
+    start, stop, parent, depth = tree
+    if cut is None:
+        kept = np.arange(2 * leaves - 2)
+    else:
+        made = leaves + max(leaves - cut, 0)
+        kept = np.flatnonzero(parent[:made] >= made)
+    kept = kept[np.argsort(start[kept] * (leaves + 1) + stop[kept])]
+    start, stop = start[kept], stop[kept]
     bounds = np.concatenate([[-np.inf], (distinct[:-1] + distinct[1:]) / 2, [np.inf]])
-    below, ordered = np.concatenate([[0], np.cumsum(counts)]), np.repeat(distinct, counts)
     middle = below[start] + below[stop] - 1
     median = (ordered[middle // 2] + ordered[(middle + 1) // 2]) / 2
-    tree = Clusters(bounds[start], bounds[stop], median, below[stop] - below[start], np.array(depth))
-    done = 0 if cut is None else max(leaves - cut, 0)
-    kept = np.arange(2 * leaves - 2) if cut is None else np.setdiff1d(np.arange(leaves + done), merges[:done])
-    return tree.take(kept[np.lexsort((stop[kept], start[kept]))])
+    return Clusters(bounds[start], bounds[stop], median, below[stop] - below[start], depth[kept])
 
 
-def _merges(rising: Floats) -> list[tuple[int, int]]:
-    """The two clusters of each merge, numbered as in SciPy's `linkage`, which takes quadratic time and memory.
+@njit(cache=True)
+def _merge(centre: Floats, at_end: Ints, start: Ints, stop: Ints, parent: Ints, depth: Ints) -> None:
+    """Fill in each cluster's range of leaves, parent and depth, given the leaves' centres in rising order.
 
-    A merged cluster's centre is midway between its parts', so centres stay in order and only neighbours ever merge.
+    Clusters are numbered as in SciPy's `linkage`, which takes quadratic time and memory. A merged cluster's centre is
+    midway between its parts', so centres stay in order and only neighbours ever merge. For a leaf at either end of a
+    cluster that is not yet merged, `at_end` holds that cluster.
     """
-    centre, leaves = rising.tolist(), len(rising)
-    before, after = [None, *range(leaves - 1)], [*range(1, leaves), None]
-    gaps = [(gap, leaf, leaf + 1) for leaf, gap in enumerate(np.diff(rising).tolist())]
+    leaves = new = len(at_end)
+    for leaf in range(leaves):
+        start[leaf], stop[leaf] = leaf, leaf + 1
+    gaps = [(centre[leaf + 1] - centre[leaf], leaf, leaf + 1) for leaf in range(leaves - 1)]
     heapq.heapify(gaps)
-    merges: list[tuple[int, int]] = []
-    merged: set[int] = set()
     while gaps:
         _, low, high = heapq.heappop(gaps)
-        if low in merged or high in merged:
+        if parent[low] or parent[high]:
             continue
-        merges.append((low, high))
-        merged.update((low, high))
-        new, left, right = len(centre), before[low], after[high]
-        centre.append((centre[low] + centre[high]) / 2)
-        before.append(left)
-        after.append(right)
-        if left is not None:
-            after[left] = new
+        parent[low] = parent[high] = at_end[start[low]] = at_end[stop[high] - 1] = new
+        start[new], stop[new], centre[new] = start[low], stop[high], (centre[low] + centre[high]) / 2
+        if start[new] > 0:
+            left = at_end[start[new] - 1]
             heapq.heappush(gaps, (centre[new] - centre[left], left, new))
-        if right is not None:
-            before[right] = new
+        if stop[new] < leaves:
+            right = at_end[stop[new]]
             heapq.heappush(gaps, (centre[right] - centre[new], new, right))
-    return merges
+        new += 1
+    for cluster in range(new - 2, -1, -1):
+        depth[cluster] = depth[parent[cluster]] + 1

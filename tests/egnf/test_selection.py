@@ -10,7 +10,7 @@ from kgcore import Column, Graph, InputError, Label, Step
 from kgcore.engine.chain import Fitter
 from kgcore.engine.setup import Setup
 from kgcore.testing import simulate
-from kgcore_egnf import draws
+from kgcore_egnf import draws, network_selection
 from kgcore_features import deseq2, moderated_t
 from kgcore_features.anova import f_statistic, unit_columns
 from kgcore_features.log_expression import reference, size_factors
@@ -45,7 +45,7 @@ def planted(selected, count):
 
 def rows(matrix):
     matrix = sparse.csr_array(matrix)
-    return matrix.indptr.astype(np.int64), matrix.indices.astype(np.int32)
+    return matrix.indptr.astype(np.uint32), matrix.indices.astype(np.uint32)
 
 
 def test_without_moderation_it_is_students_t_test(monkeypatch):
@@ -137,19 +137,30 @@ def test_hits_needed_is_the_hypergeometric_threshold():
 
 def test_modularity_optimisation_finds_planted_communities():
     graph = nx.planted_partition_graph(4, 15, 0.8, 0.02, seed=1)
-    community = draws.optimise_modularity(*rows(nx.to_scipy_sparse_array(graph)), np.arange(60))
+    community = draws.optimise_modularity(*rows(nx.to_scipy_sparse_array(graph)), np.arange(60, dtype=np.uint32))
     assert {frozenset(np.flatnonzero(community == k)) for k in community} == {*map(frozenset, graph.graph["partition"])}
 
 
-def test_mean_degree_over_draws_is_its_expectation():
+def test_the_means_are_those_of_every_possible_draw():
+    """With communities of two, a gene is in one exactly when it has a neighbour."""
     rng = np.random.default_rng(0)
-    sizes = rng.integers(1, 5, 12)
-    gene = np.repeat(np.arange(12), sizes)
-    upper = (rng.random((len(gene),) * 2) < 0.3) & (gene[:, None] < gene)
-    adjacency, chance = upper | upper.T, 1 / sizes[gene]
-    first = np.append(0, np.cumsum(sizes))
-    means = draws.tally(rows(adjacency), first, rows(np.zeros((12, 0))), np.zeros(0, int), 20_000, 5, rng)
-    assert means[0] == pytest.approx(np.bincount(gene, chance * (adjacency @ chance)), abs=0.05)
+    sizes = np.array([1, 2, 3, 4, 3, 2])
+    gene, first = np.repeat(np.arange(6), sizes), np.append(0, np.cumsum(sizes))
+    upper = (rng.random((len(gene),) * 2) < 0.2) & (gene[:, None] < gene)
+    adjacency = upper | upper.T
+    every = product(*(np.flatnonzero(gene == each) for each in range(6)))
+    degrees = np.array([adjacency[np.ix_(drawn, drawn)].sum(axis=1) for drawn in every])
+    params = network_selection.Params(draws=10_001, min_community=2)
+    means, made = network_selection._criteria(sparse.csr_array(3.0 * adjacency), first[:-1], None, params, rng)
+    assert made == 10_001 and means["degree"].tolist() == pytest.approx(degrees.mean(axis=0))
+    assert means["frequency"].tolist() == pytest.approx((degrees > 0).mean(axis=0), abs=0.02)
+
+
+def test_draws_stop_early_with_the_genes_that_many_more_would_choose():
+    task = modules()
+    settled, many = (fit(task, NETWORK[0], Step(use="network-selection", draws=n)).result for n in (None, 10_000))
+    assert settled.metrics["draws"] < many.metrics["draws"] == 20_000
+    assert set(settled.selected) == set(many.selected)
 
 
 def modules(seed=0):

@@ -1,4 +1,4 @@
-"""Draws of one cluster for each gene, compiled: a run makes about a hundred thousand of them."""
+"""Draws of one cluster for each gene: tens of thousands in a run. Plain loops are the quickest to compile."""
 
 import math
 
@@ -6,6 +6,9 @@ import numpy as np
 from numba import njit
 
 from kgcore import Floats, Ints
+
+Rows = tuple[Ints, Ints]
+"""The pointers and indices of a sparse matrix's rows. Unsigned ones spare the compiled loops a test at each look-up."""
 
 MOST_SWEEPS = 10
 """Of modularity optimisation, as in Neo4j, which the paper used."""
@@ -15,92 +18,119 @@ FEWEST_HITS = 2
 """One gene is no enrichment, however small its pathway."""
 
 
-@njit(cache=True)
+def even_draws(first: Ints, count: int, rng: np.random.Generator) -> Ints:
+    """Draws × genes: a cluster of each gene, whose clusters are `first[g]` to `first[g + 1]`.
+
+    Each draw is uniform, but a gene's clusters come up equally often (a Latin hypercube), which steadies the means.
+    """
+    sizes = np.diff(first)
+    turns = (np.arange(count) + rng.random((len(sizes), 1))) * sizes[:, None] / count
+    return np.ascontiguousarray((first[:-1, None] + rng.permuted(turns.astype(np.int64), axis=1)).T, np.uint32)
+
+
 def tally(
-    edges: tuple[Ints, Ints],
-    first: Ints,
-    pathways: tuple[Ints, Ints],
+    edges: Rows,
+    drawn: Ints,
+    pathways: Rows,
     pathway_size: Ints,
-    draws: int,
+    needed: Ints,
     min_community: int,
     rng: np.random.Generator,
 ) -> Floats:
-    """Three means over the draws for each gene: its degree, and whether it lies in a large community and in a pathway
-    enriched there.
+    """Two counts of draws for each gene: those in which it lies in a large community, and in a pathway enriched there.
 
-    Gene g's clusters are `first[g]` to `first[g + 1]`. `edges` (clusters × clusters) and `pathways` (genes × pathways)
-    are the pointers and indices of sparse rows.
+    `edges` is clusters × clusters, `drawn` draws × genes, and `pathways` genes × pathways. `needed` starts as zeros,
+    and remembers the overlap that is enrichment for each size of community and of pathway.
     """
-    (pointer, neighbour), genes = edges, len(first) - 1
-    totals = np.zeros((3, genes))
-    drawn_gene = np.full(first[-1], -1, np.int32)
-    start, linked = np.zeros(genes + 1, np.int64), np.empty(min(len(neighbour), genes * genes) + 1, np.int32)
-    needed = np.zeros((genes + 1, pathway_size.max() + 1 if len(pathway_size) else 0), np.int32)
-    for _ in range(draws):
-        drawn = first[:-1] + (rng.random(genes) * np.diff(first)).astype(np.int64)
-        drawn_gene[drawn] = np.arange(genes)
-        count = 0
-        for gene in range(genes):
-            for edge in range(pointer[drawn[gene]], pointer[drawn[gene] + 1]):
-                linked[count] = drawn_gene[neighbour[edge]]
-                count += linked[count] >= 0  # no branch to mispredict in the hottest loop
-            start[gene + 1] = count
-        drawn_gene[drawn] = -1
-        community = optimise_modularity(start, linked, np.argsort(rng.random(genes)))
+    genes = drawn.shape[1]
+    totals, gene_of = np.zeros((2, genes)), np.full(len(edges[0]) - 1, genes, np.uint32)
+    start, linked = np.zeros(genes + 1, np.uint32), np.empty(min(len(edges[1]), genes * genes) + 1, np.uint32)
+    for clusters in drawn:
+        _link(*edges, clusters, gene_of, start, linked)
+        community = optimise_modularity(start, linked, rng.permutation(genes).astype(np.uint32))
         size = np.bincount(community)
-        totals[0] += np.diff(start)
-        totals[1] += size[community] >= min_community
+        totals[0] += size[community] >= min_community
         if len(pathway_size):
-            for large in np.flatnonzero(size >= min_community):
-                _credit_enriched(np.flatnonzero(community == large), pathways, pathway_size, needed, totals[2])
-    return totals / draws
+            _credit_enriched(community, size, min_community, *pathways, pathway_size, needed, totals[1])
+    return totals
+
+
+@njit(cache=True)
+def _link(pointer: Ints, neighbour: Ints, clusters: Ints, gene_of: Ints, start: Ints, linked: Ints) -> None:
+    """Write the edges among the drawn clusters as rows of genes. `gene_of` is past the last gene, before and after."""
+    genes, count = len(clusters), np.uint64(0)
+    for gene in range(genes):
+        gene_of[clusters[gene]] = gene
+    for gene in range(genes):
+        for edge in range(pointer[clusters[gene]], pointer[clusters[gene] + 1]):
+            other = linked[count] = gene_of[neighbour[edge]]
+            count += np.uint64(other < genes)  # no branch to mispredict in the hottest loop
+        start[gene + 1] = count
+    for cluster in clusters:
+        gene_of[cluster] = genes
 
 
 @njit(cache=True)
 def optimise_modularity(start: Ints, linked: Ints, order: Ints) -> Ints:
     """Move each node in turn to the neighbouring community that adds most modularity: Louvain's first phase."""
-    degree = np.diff(start)
-    community, volume, ties = np.arange(len(degree)), degree.copy(), np.zeros(len(degree), np.int64)
-    touched = np.empty(len(degree), np.int64)
+    nodes, ends = len(order), np.int64(start[-1])
+    community, volume, ties = np.empty(nodes, np.uint32), np.zeros(nodes, np.int64), np.zeros(nodes, np.int64)
+    for node in range(nodes):
+        community[node], volume[node] = node, start[node + 1] - start[node]
     for _ in range(MOST_SWEEPS):
         moved = False
         for node in order:
-            count = 0
+            degree = np.int64(start[node + 1] - start[node])
             for edge in range(start[node], start[node + 1]):
-                other = touched[count] = community[linked[edge]]
-                count += ties[other] == 0
-                ties[other] += 1
-            best = community[node]
-            volume[best] -= degree[node]
-            most = ties[best] * start[-1] - degree[node] * volume[best]
-            for i in range(count):
-                other = touched[i]
-                gain = ties[other] * start[-1] - degree[node] * volume[other]
-                ties[other] = 0
-                if gain > most:
-                    best, most, moved = other, gain, True
+                ties[community[linked[edge]]] += 1
+            own = best = community[node]
+            volume[own] -= degree
+            most = ties[own] * ends - degree * volume[own]
+            if ties[own] < degree:
+                for edge in range(start[node], start[node + 1]):
+                    other = community[linked[edge]]
+                    gain = ties[other] * ends - degree * volume[other]
+                    ties[other] = 0  # so a community that comes up again gains less than it did
+                    best, most = other if gain > most else best, max(gain, most)
+            ties[own] = 0
+            moved |= best != own
             community[node] = best
-            volume[best] += degree[node]
+            volume[best] += degree
         if not moved:
             break
     return community
 
 
 @njit(cache=True)
-def _credit_enriched(members: Ints, pathways: tuple[Ints, Ints], size: Ints, needed: Ints, credit: Floats) -> None:
-    """Add one for each member that is in an enriched pathway. `needed` remembers the thresholds already worked out."""
-    pointer, pathway = pathways
-    hits = np.zeros(len(size), np.int32)
+def _credit_enriched(
+    community: Ints,
+    size: Ints,
+    min_community: int,
+    pointer: Ints,
+    pathway: Ints,
+    pathway_size: Ints,
+    needed: Ints,
+    credit: Floats,
+) -> None:
+    """Add one for each gene of a large community that is in a pathway enriched there."""
+    genes, row, large = len(community), np.zeros(len(size), np.int64), 0
+    for each in range(len(size)):
+        row[each] = large
+        large += size[each] >= min_community
+    hits = np.zeros((large, len(pathway_size)), np.int32)
+    members = [gene for gene in range(genes) if size[community[gene]] >= min_community]
     for gene in members:
+        own = hits[row[community[gene]]]
         for i in range(pointer[gene], pointer[gene + 1]):
-            hits[pathway[i]] += 1
-    known = needed[len(members)]
+            own[pathway[i]] += 1
+    level = ENRICHED / len(pathway_size)
     for gene in members:
+        own, known = hits[row[community[gene]]], needed[size[community[gene]]]
         for i in range(pointer[gene], pointer[gene + 1]):
-            listed = size[pathway[i]]
+            listed = pathway_size[pathway[i]]
             if not known[listed]:
-                known[listed] = max(FEWEST_HITS, hits_needed(len(credit), listed, len(members), ENRICHED / len(size)))
-            if hits[pathway[i]] >= known[listed]:
+                known[listed] = max(FEWEST_HITS, hits_needed(genes, np.int64(listed), size[community[gene]], level))
+            if own[pathway[i]] >= known[listed]:
                 credit[gene] += 1
                 break
 
@@ -109,11 +139,12 @@ def _credit_enriched(members: Ints, pathways: tuple[Ints, Ints], size: Ints, nee
 def hits_needed(genes: int, listed: int, members: int, level: float) -> int:
     """The smallest overlap of a pathway and a community whose hypergeometric tail is at most `level`."""
     tail, hits = 0.0, min(listed, members)
+    log_chance = _log_choose(listed, hits) + _log_choose(genes - listed, members - hits) - _log_choose(genes, members)
     while hits >= max(0, listed + members - genes):
-        ways = _log_choose(listed, hits) + _log_choose(genes - listed, members - hits)
-        tail += math.exp(ways - _log_choose(genes, members))
+        tail += math.exp(log_chance)
         if tail > level:
             break
+        log_chance += np.log(hits * (genes - listed - members + hits) / ((listed - hits + 1) * (members - hits + 1)))
         hits -= 1
     return hits + 1
 

@@ -8,12 +8,19 @@ import pandas as pd
 from pydantic import Field
 from scipy import sparse
 
-from kgcore import Context, Graph, InputError, Ints, Result, Settings, Strings, Task
+from kgcore import Context, Floats, Graph, InputError, Ints, Result, Settings, Strings, Task
 
-from .draws import tally
+from .draws import Rows, even_draws, tally
 
 SMALLEST_PATHWAY = 3
 """Genes of the network that a pathway must hold to be tested."""
+MOST_DRAWS = 10_000
+"""As many as the paper made."""
+ROUND = 250
+"""The draws that each half gains before the halves are compared again."""
+SETTLED = 0.95
+"""The draws stop when the sums of ranks from two halves of them correlate so well. More draws would then change the
+chosen genes far less than another sample of patients would."""
 
 
 class Params(Settings):
@@ -21,8 +28,9 @@ class Params(Settings):
 
     keep: int = Field(32, ge=1)
     """Genes to keep. The classes take turns to add their best remaining one."""
-    draws: int = Field(10_000, ge=1, le=10_000_000)
-    """Draws of one cluster for each gene, from each class's network."""
+    draws: int | None = Field(None, ge=1, le=10_000_000)
+    """Draws of one cluster for each gene, from each class's network. By default they go on until the genes' order has
+    settled, up to 10,000."""
     min_community: int = Field(5, ge=2)
     """The smallest community that counts."""
     pathways: bool | None = None
@@ -41,12 +49,12 @@ def run(graph: Graph, task: Task, params: Params, context: Context) -> Result:
         raise InputError("network-selection: pathways = true needs a [[prior]] of gene sets that names these genes.")
     pathways = bool(sets.nnz) and params.pathways is not False
     earlier = pd.Index(context.previous.selected or task.names)
-    tables = []
+    tables, draws = [], {}
     for name, clusters, features in _networks(graph):
         genes, first = np.unique(features, return_index=True)
         listed = sets[task.names.get_indexer(genes)] if pathways else None
-        criteria = _criteria(graph.adjacency[clusters][:, clusters], first, listed, params, context.rng)
-        rank_sum = criteria.rank(ascending=False).sum(axis=1)
+        criteria, draws[name] = _criteria(graph.adjacency[clusters][:, clusters], first, listed, params, context.rng)
+        rank_sum = _rank_sum(criteria)
         table = pd.DataFrame({"feature": genes, "network": name}).join(criteria).assign(rank_sum=rank_sum)
         # Ties, as in a network with few edges, go to the gene that the step before ranked higher.
         tables.append(table.iloc[np.lexsort((earlier.get_indexer(genes), rank_sum))])
@@ -58,7 +66,7 @@ def run(graph: Graph, task: Task, params: Params, context: Context) -> Result:
     note = "No gene set names any of these genes, so pathways were not used. Check the gene ids."
     return Result(
         selected=selected,
-        metrics={"pathways_used": pathways},
+        metrics={"pathways_used": pathways, "draws": sum(draws.values())},
         tables={"gene_ranks": ranks.assign(selected=ranks["feature"].isin(selected))},
         notes=(note,) if expected and not pathways else (),
     )
@@ -66,13 +74,45 @@ def run(graph: Graph, task: Task, params: Params, context: Context) -> Result:
 
 def _criteria(
     edges: sparse.csr_array, first: Ints, sets: sparse.csr_array | None, params: Params, rng: np.random.Generator
-) -> pd.DataFrame:
-    """Each gene's means over the draws, given its first cluster and, if pathways count, genes × pathways."""
+) -> tuple[pd.DataFrame, int]:
+    """Each gene's means over the draws, and how many were made. `first` is each gene's first cluster, and `sets` is
+    genes × pathways if they count.
+    """
     tested = sparse.csr_array((len(first), 0)) if sets is None else sets[:, sets.sum(axis=0) >= SMALLEST_PATHWAY]
-    bounds, sizes = np.append(first, edges.shape[0]), tested.sum(axis=0).astype(np.int64)
-    means = tally(_rows(edges), bounds, _rows(tested), sizes, params.draws, params.min_community, rng)
-    table = pd.DataFrame(means.T, columns=["degree", "frequency", "pathway"])
-    return table.drop(columns="pathway") if sets is None else table
+    bounds, sizes = np.append(first, edges.shape[0]), tested.sum(axis=0).astype(np.uint32)
+    degree, links, pathways = mean_degree(edges, bounds), _rows(edges), _rows(tested)
+    needed = np.zeros((len(first) + 1, sizes.max(initial=0) + 1), np.int32)
+
+    def criteria(shares: Floats) -> pd.DataFrame:
+        table = pd.DataFrame({"degree": degree, "frequency": shares[0], "pathway": shares[1]})
+        return table.drop(columns="pathway") if sets is None else table
+
+    halves, done, most = np.zeros((2, 2, len(first))), 0, params.draws or MOST_DRAWS
+    while done < most:
+        for half in halves:
+            drawn = even_draws(bounds, min(ROUND, most - done), rng)
+            half += tally(links, drawn, pathways, sizes, needed, params.min_community, rng)
+            done += len(drawn)
+        if params.draws is None and _agree(*(_rank_sum(criteria(half)) for half in halves)):
+            break
+    return criteria(halves.sum(axis=0) / done), done
+
+
+def mean_degree(edges: sparse.csr_array, first: Ints) -> Floats:
+    """Each gene's mean number of neighbours over all possible draws: an edge is drawn when both its ends are."""
+    sizes = np.diff(first)
+    chance = np.repeat(1 / sizes, sizes)
+    return np.asarray(np.add.reduceat(chance * (edges.astype(bool) @ chance), first[:-1]).round(12))
+
+
+def _rank_sum(criteria: pd.DataFrame) -> pd.Series:
+    return criteria.rank(ascending=False).sum(axis=1)
+
+
+def _agree(one: pd.Series, other: pd.Series) -> bool:
+    if min(one.nunique(), other.nunique()) == 1:
+        return one.equals(other)
+    return bool(one.rank().corr(other.rank()) >= SETTLED)
 
 
 def _networks(graph: Graph) -> Iterator[tuple[str, Ints, Strings]]:
@@ -100,9 +140,9 @@ def _gene_sets(task: Task) -> sparse.csr_array:
     return sparse.csr_array((choose @ prior.adjacency[:, prior.of_type("pathway")]) != 0)
 
 
-def _rows(matrix: sparse.csr_array) -> tuple[Ints, Ints]:
+def _rows(matrix: sparse.csr_array) -> Rows:
     """In fixed types, so that one compiled version serves all."""
-    return matrix.indptr.astype(np.int64), matrix.indices.astype(np.int32)
+    return matrix.indptr.astype(np.uint32), matrix.indices.astype(np.uint32)
 
 
 def _in_turns(rankings: list[list[str]], task: Task, params: Params) -> tuple[str, ...]:

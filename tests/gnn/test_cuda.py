@@ -18,9 +18,11 @@ BUILDERS = [
 @pytest.mark.parametrize("outcome", ["survival", "label"])
 @pytest.mark.parametrize("model", ["gcn", "gat", "gatv2"])
 @pytest.mark.parametrize("builder", BUILDERS, ids=lambda step: step.use)
-def test_a_gpu_repeats_itself_exactly_and_agrees_with_the_cpu(builder, model, outcome):
+@pytest.mark.parametrize("backend", ["torch", "pyg"])
+def test_a_gpu_repeats_itself_exactly_and_agrees_with_the_cpu(backend, builder, model, outcome):
     task = simulate(400, 15, 2, outcome=outcome, effect=lambda x: 1.5 * (x[:, 0] - x[:, 1]), events=0.5)
-    first, again, cpu = (kgcore.fit([builder, Step(use=model, device=each)], task) for each in ("auto", "cuda", "cpu"))
+    steps = (Step(use=model, backend=backend, device=each) for each in ("auto", "cuda", "cpu"))
+    first, again, cpu = (kgcore.fit([builder, step], task) for step in steps)
     assert first.result.metrics["device"] == "cuda"
     assert first.result.predictions.equals(again.result.predictions)
     assert first.result.scores.equals(again.result.scores)

@@ -77,12 +77,20 @@ def test_a_new_patient_is_scored_alone_as_in_company(builder):
         assert together.tolist() == pytest.approx(done.result.predictions.tolist(), abs=1e-9)
 
 
+@pytest.mark.parametrize("model", ["gcn", "gat", "gatv2"])
+def test_a_sample_in_no_cluster_is_scored(model):
+    task = planted(patients=40)
+    blank = replace(task.take(np.arange(1)), values=np.full((1, len(task.columns)), np.nan))
+    done = fit(task, CLUSTERS, Step(use=model, epochs=3, patience=0))
+    assert done.model.apply(blank).predictions.tolist() == pytest.approx(done.result.state["weights"]["bias"])
+
+
 def test_training_on_dgl_gives_the_same_model():
     pytest.importorskip("dgl")
     task = planted(patients=100)
     graph = fit(task, FEATURES).result.graph
     found = []
-    for backend in ("pyg", "dgl"):
+    for backend in ("torch", "dgl"):
         fitter = Fitter(task, Setup(), graph=graph)
         plugin = registry().get("gat")
         params = plugin.params({"backend": backend, "epochs": 10, "patience": 0})

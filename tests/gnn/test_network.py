@@ -7,6 +7,7 @@ import torch
 from lifelines import CoxPHFitter
 from scipy import sparse
 from torch_geometric import nn
+from torch_geometric.utils import softmax
 
 from kgcore import Graph, Link, Survival
 from kgcore.testing import simulate
@@ -14,6 +15,7 @@ from kgcore_gnn.batch import Batch
 from kgcore_gnn.losses import Loss
 from kgcore_gnn.network import Tensors, convolve, forward, initial_weights
 from kgcore_gnn.params import GAT, GCN, GATv2
+from kgcore_gnn.products import Matrix
 
 from .. import third_kind
 
@@ -36,7 +38,7 @@ def random_weights(params):
 @pytest.mark.parametrize("params", [GCN(), GAT(), GATv2()])
 def test_layers_are_pygs_own(params):
     batch = random_batch(weighted=params.layer == "gcn")
-    graph = Tensors.of(batch, "pyg")
+    graph = Tensors.of(batch, "torch")
     weights, x = graph.place(random_weights(params)), torch.linspace(-40, 40, 320).sin().view(20, 16)
     own = {name[2:]: each for name, each in weights.items() if name.startswith("0.")}
     edges, message = [torch.tensor(np.stack([batch.source, batch.target]))], own["message"].T
@@ -54,17 +56,34 @@ def test_layers_are_pygs_own(params):
     torch.testing.assert_close(convolve(params.layer, weights, 0, x, graph)[0], layer(x, *edges))
 
 
-@pytest.mark.parametrize("params", [GCN(), GAT(layers=3), GATv2(heads=4)])
-def test_back_ends_give_the_same_outputs_and_gradients(params):
-    pytest.importorskip("dgl")
+@pytest.mark.parametrize("other", ["pyg", "dgl"])
+@pytest.mark.parametrize("params", [GCN(), GAT(layers=3), GAT(heads=1), GATv2(heads=4)])
+def test_back_ends_give_the_same_outputs_and_gradients(params, other):
+    pytest.importorskip({"pyg": "torch_geometric"}.get(other, other))
     found = []
-    for backend in ("pyg", "dgl"):
+    for backend in ("torch", other):
         graph = Tensors.of(random_batch(weighted=True), backend, dtype=torch.float64)
         weights = {name: each.requires_grad_() for name, each in graph.place(random_weights(params)).items()}
         outputs, coefficients = forward(params.layer, weights, graph)
         found.append([outputs, coefficients, *torch.autograd.grad(outputs.square().sum(), list(weights.values()))])
     assert found[0][0].std() > 0.01
     torch.testing.assert_close(*found, rtol=1e-10, atol=1e-10)
+
+
+def test_a_sparse_product_and_its_gradients_are_the_dense_ones():
+    rng = np.random.default_rng(0)
+    full = rng.normal(size=(7, 5)) * (rng.random((7, 5)) < 0.4) * (np.arange(5) != 4)
+    dense = torch.tensor(rng.normal(size=(5, 3)), requires_grad=True)
+    matrix = Matrix.of(sparse.csr_array(full), dense.detach())
+    torch.testing.assert_close(matrix.times(dense), torch.tensor(full) @ dense)
+    entries = matrix.entries.requires_grad_()
+    assert torch.autograd.gradcheck(lambda each, x: Matrix(matrix.pattern, each).times(x), (entries, dense))
+
+
+def test_attention_survives_huge_logits():
+    edges = Tensors.of(random_batch(weighted=True), "torch").edges
+    logits = 500 * torch.linspace(-40, 40, 2 * len(edges.target)).sin().view(-1, 2, 1)
+    torch.testing.assert_close(edges.softmax(logits), softmax(logits, edges.target))
 
 
 def cox_loss(outcome, strata=None):

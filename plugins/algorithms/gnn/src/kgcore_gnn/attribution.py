@@ -6,7 +6,8 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 import torch
-from torch import Tensor
+from scipy.optimize import minimize
+from scipy.special import expit
 
 from kgcore import Floats, Signature, Task
 
@@ -27,20 +28,19 @@ def explainer(layer: str, trained: Mapping[str, Floats], batch: Batch, graph: Te
     """
     names, weights = np.unique(batch.input_names), graph.place(trained)
     wanted = forward(layer, weights, graph)[0]
-    logits = wanted.new_zeros(len(names)).requires_grad_()
-    optimiser = torch.optim.LBFGS([logits], max_iter=MASK_STEPS, line_search_fn="strong_wolfe")
 
-    def loss() -> Tensor:
-        optimiser.zero_grad()
+    def loss(point: Floats) -> tuple[float, Floats]:
+        logits = wanted.new_tensor(point).requires_grad_()
         mask = logits.sigmoid()
         outputs = forward(layer, {**weights, "input": weights["input"] * mask[graph.owner, None]}, graph)[0]
-        total = (outputs - wanted).var() / wanted.var().clamp(min=1e-12) + MASK_COST * mask.square().mean()
-        (total * len(names)).backward()
-        return total.detach() * len(names)
+        change = (outputs - wanted).var() / wanted.var().clamp(min=1e-12)
+        total = (change + MASK_COST * mask.square().mean()) * len(names)
+        return total.item(), torch.autograd.grad(total, logits)[0].double().cpu().numpy()
 
-    optimiser.step(loss)
+    # SciPy's, since the first use of any of torch's optimisers takes seconds.
+    found = minimize(loss, np.zeros(len(names)), jac=True, method="L-BFGS-B", options={"maxfun": MASK_STEPS})
     used = np.isin(names, batch.input_names[trained["input"].any(axis=1)])
-    return pd.Series(logits.detach().double().sigmoid().cpu().numpy(), pd.Index(names, dtype=object)).where(used, 0.0)
+    return pd.Series(expit(found.x), pd.Index(names, dtype=object)).where(used, 0.0)
 
 
 def attention(layer: str, trained: Mapping[str, Floats], batch: Batch, graph: Tensors) -> pd.Series:

@@ -168,9 +168,9 @@ def _screen(task: Task, count: int) -> Strings:
 
 
 def _outputs(layer: str, weights: Mapping[str, Floats], batch: Batch) -> Floats:
-    """On the CPU, with PyG and in double precision, so that a saved model scores alike wherever it was trained."""
+    """On the CPU and in double precision, so that a saved model scores alike wherever it was trained."""
     with repeatable("cpu"):
-        tensors = Tensors.of(batch, "pyg", dtype=torch.float64)
+        tensors = Tensors.of(batch, "torch", dtype=torch.float64)
         return np.asarray(forward(layer, tensors.place(weights), tensors)[0])
 
 

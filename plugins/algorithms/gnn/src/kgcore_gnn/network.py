@@ -1,4 +1,4 @@
-"""GCN, GAT and GATv2 as functions of a dictionary of weights, the same on either back end."""
+"""GCN, GAT and GATv2 as functions of a dictionary of weights, the same on every back end."""
 
 from __future__ import annotations
 
@@ -17,6 +17,7 @@ from kgcore import Floats, Ints
 from .backends import BACKENDS, Edges
 from .batch import Batch
 from .params import GAT, GCN
+from .products import Matrix
 
 Weights = Mapping[str, Tensor]
 SLOPE = 0.2
@@ -52,8 +53,8 @@ class Tensors:
     weight: Tensor
     normalised: Tensor
     """Kipf and Welling's weights, by the degree of the edges into each end."""
-    inputs: tuple[Tensor, Tensor, Tensor]
-    readout: tuple[Tensor, Tensor, Tensor]
+    inputs: Matrix
+    readout: Matrix
     owner: Tensor
     """For each input, the position of its name among the sorted distinct ones."""
 
@@ -63,19 +64,19 @@ class Tensors:
         loops = np.arange(batch.inputs.shape[0])
         source, target = np.concatenate([batch.source, loops]), np.concatenate([batch.target, loops])
         weight = np.concatenate([batch.weight, np.ones(len(loops))])
+        ordered = sparse.csr_array((weight, (target, source)), shape=(len(loops),) * 2).tocoo()
+        source, target, weight = ordered.col, ordered.row, ordered.data
         degree = np.bincount(target, weight)
 
         def tensor(array: Floats | Ints) -> Tensor:
             return torch.tensor(array, dtype=dtype if array.dtype.kind == "f" else torch.long, device=device)
 
-        def rows(matrix: sparse.csr_array) -> tuple[Tensor, Tensor, Tensor]:
-            return tensor(matrix.indices), tensor(matrix.indptr), tensor(matrix.data)
-
         ends = tensor(source), tensor(target)
         plain = tensor(weight)[:, None, None]
         normalised = tensor(weight / np.sqrt(degree[source] * degree[target]))[:, None, None]
         edges, owner = BACKENDS[backend](*ends, len(loops)), np.unique(batch.input_names, return_inverse=True)[1]
-        return cls(edges, *ends, plain, normalised, rows(batch.inputs), rows(batch.readout), tensor(owner))
+        inputs, readout = Matrix.of(batch.inputs, plain), Matrix.of(batch.readout, plain)
+        return cls(edges, *ends, plain, normalised, inputs, readout, tensor(owner))
 
     def place(self, weights: Mapping[str, Floats]) -> dict[str, Tensor]:
         """Weights as tensors on the same device, in the same precision."""
@@ -108,13 +109,18 @@ def convolve(layer: str, weights: Weights, i: int, x: Tensor, graph: Tensors) ->
         attention, query = weights[f"{i}.attention"], weights[f"{i}.query"]
         messages = messages.view(len(x), *attention.shape)
         if layer == "gat":
-            ends = ((messages * each).sum(-1, keepdim=True) for each in (attention, query))
+            ends = (_dot(messages, each) for each in (attention, query))
             logits = functional.leaky_relu(edges.add_ends(*ends), SLOPE)
         else:
             joint = functional.leaky_relu(edges.add_ends(messages, (x @ query).view_as(messages)), SLOPE)
-            logits = (joint * attention).sum(-1, keepdim=True)
+            logits = _dot(joint, attention)
         coefficients = edges.softmax(logits) * graph.weight
     return edges.propagate(messages, coefficients).flatten(1) + weights[f"{i}.bias"], coefficients
+
+
+def _dot(vectors: Tensor, by_head: Tensor) -> Tensor:
+    """Each head's vectors times that head's own, as one matrix product: a sum over a short last axis is slow."""
+    return (torch.block_diag(*by_head) @ vectors.flatten(1).T).T[:, :, None]
 
 
 def forward(layer: str, weights: Weights, graph: Tensors) -> tuple[Tensor, Tensor]:
@@ -122,16 +128,8 @@ def forward(layer: str, weights: Weights, graph: Tensors) -> tuple[Tensor, Tenso
 
     Each layer adds to a node's vector: on a dense graph, replacing it would make all nodes alike.
     """
-    x = _multiply(graph.inputs, weights["input"])
+    x = graph.inputs.times(weights["input"])
     for i in range(sum(name.endswith(".message") for name in weights)):
         update, coefficients = convolve(layer, weights, i, x, graph)
         x = x + functional.elu(update)
-    return _multiply(graph.readout, x) @ weights["output"] + weights["bias"], coefficients
-
-
-def _multiply(rows: tuple[Tensor, Tensor, Tensor], dense: Tensor) -> Tensor:
-    """A sparse matrix, given by its rows, times a dense one."""
-    indices, offsets, values = rows
-    return functional.embedding_bag(
-        indices, dense, offsets, mode="sum", per_sample_weights=values, include_last_offset=True
-    )
+    return graph.readout.times(x @ weights["output"][:, None])[:, 0] + weights["bias"], coefficients

@@ -34,10 +34,10 @@ class GCN(Settings):
     that you set stay as they are."""
     tuning_folds: int = Field(3, ge=2)
     """Folds that score each trial."""
-    backend: Literal["pyg", "dgl"] = "pyg"
-    """The library that passes the messages."""
+    backend: Literal["torch", "pyg", "dgl"] = "torch"
+    """The library that passes the messages. All give the same network, and plain `torch` is the quickest."""
     device: str = Field("auto", pattern=r"^(auto|cpu|cuda(:\d+)?)$")
-    """`auto` is `cuda` where torch finds a GPU and the back end is PyG, and otherwise `cpu`."""
+    """`auto` is `cuda` where torch finds a GPU and the back end is not DGL, and otherwise `cpu`."""
 
 
 class GAT(GCN):

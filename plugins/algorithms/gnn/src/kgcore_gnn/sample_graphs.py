@@ -10,6 +10,9 @@ from kgcore import Graph, Strings, Task
 
 from .batch import Batch
 
+MOST_DENSE = 3_000
+"""Up to so many nodes, their overlaps are looked up in a full matrix, which is far quicker."""
+
 
 def fit(graph: Graph, task: Task, features: Strings, neighbours: int) -> dict[str, Any]:
     """The nodes that are read, with their inputs and overlaps. A cluster is known by its gene, any other node by id."""
@@ -41,9 +44,11 @@ def fit(graph: Graph, task: Task, features: Strings, neighbours: int) -> dict[st
 def batch(layout: Mapping[str, Any], membership: sparse.csr_array) -> Batch:
     """The samples' graphs side by side."""
     held = sparse.csr_array(membership[:, layout["kept"]] != 0).sorted_indices()
-    edges = []
+    edges, among = [], layout["overlap"]
+    if few := among.shape[0] <= MOST_DENSE:
+        among = among.toarray()
     for start, nodes in zip(held.indptr, np.split(held.indices, held.indptr[1:-1]), strict=False):
-        overlap = layout["overlap"][nodes][:, nodes].toarray()
+        overlap = among[np.ix_(nodes, nodes)] if few else among[nodes][:, nodes].toarray()
         np.fill_diagonal(overlap, 0)
         heard = np.argsort(-overlap, axis=1, kind="stable")[:, : layout["neighbours"]]
         weight = np.take_along_axis(overlap, heard, axis=1)

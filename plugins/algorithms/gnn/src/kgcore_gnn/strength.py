@@ -13,7 +13,9 @@ SCORES = ndtri(LEVELS)
 def quantiles(markers: Markers, task: Task) -> Floats:
     """Markers × levels: the training quantiles of each marker's feature, or NaN if that is not a number."""
     numbers = task.select(column.name for column in task.columns if column.kind == "numeric")
-    return pd.DataFrame(numbers.matrix(markers.features)).quantile(LEVELS, numeric_only=True).to_numpy().T
+    features, own = np.unique(markers.features, return_inverse=True)
+    rising = pd.DataFrame(np.sort(numbers.matrix(features), axis=0))  # one sort is quicker than fifty partitions
+    return np.asarray(rising.quantile(LEVELS, numeric_only=True).to_numpy().T[own])
 
 
 def strength(markers: Markers, knots: Floats, task: Task) -> Floats:

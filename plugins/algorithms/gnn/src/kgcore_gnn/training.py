@@ -56,7 +56,7 @@ def train(
                 break
         if epoch == epochs:
             break
-        gradients = torch.autograd.grad(outputs, list(weights.values()), loss.gradient(outputs))
+        gradients = torch.autograd.grad(outputs @ loss.gradient(outputs), list(weights.values()))
         with torch.no_grad():
             for (name, weight), gradient in zip(weights.items(), gradients, strict=True):
                 rate = params.learning_rate * (INPUT_RATE if name == "input" else 1)

@@ -18,11 +18,11 @@ from kgcore import (
     analyse,
     apply_run,
     register,
+    threshold,
 )
 from kgcore.engine.workers import Workers
 from kgcore.testing import simulate
-from kgcore_evidence.families import grams
-from kgcore_evidence.families.pairs import Space
+from kgcore_evidence.families.pairs import PairSearch, Space
 from kgcore_evidence.search import Params
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning", "error::FutureWarning")
@@ -51,9 +51,7 @@ def markers_of(run):
 
 
 @pytest.mark.parametrize("kind", ["survival", "label", "treatment"])
-def test_the_scan_equals_scoring_each_pair_alone(search, monkeypatch, kind):
-    monkeypatch.setattr(grams, "TILE", 4)
-    monkeypatch.setattr(grams, "CHUNK", 64)
+def test_the_scan_equals_scoring_each_pair_alone(search, kind):
     task = messy(kind)
     markers = markers_of(search(task, permutations=0))
     observed = Baseline.of(replace(task, markers=markers))
@@ -61,11 +59,28 @@ def test_the_scan_equals_scoring_each_pair_alone(search, monkeypatch, kind):
     pairs = combinations([name for name in markers.names if "RARE" not in name], 2)
     groups = np.column_stack([markers.signature(*pair).evaluate(task) for pair in pairs])
     groups = groups[:, np.minimum((groups == 1).sum(axis=0), (groups == 0).sum(axis=0)) >= space.fewest]
-    assert len(space.pairs) == groups.shape[1]
+    assert space.size == groups.shape[1]
     for baseline in (observed, observed.shuffled(np.random.default_rng(0))):
-        scanned = np.sort(np.concatenate([tile.ravel() for _, _, tile, _ in space.pairs.scan(baseline)]))
+        rough = space.pairs.above(baseline, 0)
+        exact = space.pairs.exact(rough, baseline).deviances
         alone = baseline.deviance(baseline.tallies @ (groups == 1), baseline.tallies @ ~np.isnan(groups))
-        assert scanned[-groups.shape[1] :] == pytest.approx(np.sort(alone), abs=2e-3)
+        assert np.sort(exact) == pytest.approx(np.sort(alone), abs=2e-3)
+        assert np.sqrt(rough.deviances.clip(0)) == pytest.approx(np.sqrt(exact), abs=0.35)
+
+
+@pytest.mark.parametrize("kind", ["survival", "label", "continuous", "treatment"])
+@pytest.mark.parametrize(("patients", "events"), [(60, 0.5), (400, 0.1), (400, 0.9)])
+def test_the_sieve_never_loses_the_strongest_pair(kind, patients, events):
+    rng = np.random.default_rng(patients)
+    task = simulate(patients, 40, 30, outcome="survival" if kind == "treatment" else kind, events=events)
+    task.values[rng.random(task.values.shape) < 0.05] = np.nan
+    task = replace(task, markers=threshold(task), treatment=rng.random(patients) < 0.5 if kind == "treatment" else None)
+    observed = Baseline.of(task)
+    space = Space.of(task, observed, Params())
+    every_pair, scan = space.pairs.above(observed, 0), PairSearch.of(space, None, Params())
+    for baseline in [observed.shuffled(rng) for _ in range(15)]:
+        largest = space.pairs.exact(every_pair, baseline).deviances.max()
+        assert scan([baseline]).max() ** 2 == pytest.approx(largest, rel=1e-4)
 
 
 @pytest.mark.parametrize("kind", ["survival", "label", "treatment"])

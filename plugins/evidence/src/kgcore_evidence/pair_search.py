@@ -7,13 +7,16 @@ import numpy as np
 from pydantic import Field
 from scipy.special import ndtri
 
-from kgcore import ALPHA, Baseline, Context, Floats, Graph, Ints, Result, Settings, Signature, Task
+from kgcore import ALPHA, Baseline, Context, Graph, Ints, Result, Settings, Signature, Task
 
 from . import settings
-from .families.pairs import Space
+from .families.pairing import strongest
+from .families.pairs import EXACT, Space, floor_of
 
-ROUNDING = 2
-"""Deviances are rounded to so many places, so that single precision cannot decide an order."""
+SPARE = 2
+"""So many times the pairs that are proposed are scored exactly."""
+ROUGHNESS = 0.95
+"""A pair's rough deviance is seldom below this share of its true one."""
 
 
 class Params(Settings):
@@ -28,39 +31,23 @@ def run(graph: Graph, task: Task, params: Params, context: Context) -> Result:
     baseline = Baseline.of(task)
     space = Space.of(task, baseline, settings.Params.of(context.setup.plugin))
     markers, deviances = space.markers, space.singles.deviances([baseline])[0]
-    singles = space.singles.marker[np.argsort(-deviances.round(ROUNDING), kind="stable")[: params.top], :1]
+    singles = space.singles.marker[strongest(deviances, params.top), :1]
     pairs = [pair[np.argsort(markers.features[pair])] for pair in _best_pairs(space, baseline, params.top)]
     return Result(signatures=tuple(Signature(markers.take(parts)) for parts in [*pairs, *singles]))
 
 
-class _Best:
-    """The pairs of the highest merit so far."""
-
-    def __init__(self, most: int) -> None:
-        self.most = most
-        self.merit: Floats = np.empty(0)
-        self.pairs: Ints = np.empty((0, 2), int)
-
-    def offer(self, merit: Floats, first: Ints, second: Ints) -> None:
-        """`merit` is sides × sides × rows × columns; `first` and `second` hold the rows' and columns' two markers."""
-        least = self.merit[-1] - 10**-ROUNDING if len(self.merit) == self.most else 0
-        first_side, second_side, row, column = places = np.nonzero(merit > least)
-        merits = np.append(self.merit, merit[places].round(ROUNDING))
-        pairs = np.vstack([self.pairs, np.column_stack([first[row, first_side], second[column, second_side]])])
-        kept = np.argsort(-merits, kind="stable")[: self.most]
-        self.merit, self.pairs = merits[kept], pairs[kept]
-
-
 def _best_pairs(space: Space, baseline: Baseline, top: int) -> Ints:
     """Pairs × 2 markers. Beside a strong marker the strongest pairs are all its echoes, hence the two lists."""
-    if not (pairs := space.pairs):
+    if not space.size:
         return np.empty((0, 2), int)
-    margin = ndtri(2 * ALPHA / np.maximum(space.partners()[pairs.marker.T], 4)).astype(np.float32) ** 2
-    novel, strongest = _Best(top), _Best(top)
-    for rows, columns, tile, (_, first, second, measured) in pairs.scan(baseline):
-        beats_first = tile >= baseline.deviance(first, measured[:, 0, 0]) + margin[:, None, rows, None]
-        beats_second = tile >= baseline.deviance(second, measured[:, 0, 0]) + margin[:, None, columns]
-        novel.offer(tile * (beats_first & beats_second), pairs.marker[rows], pairs.marker[columns])
-        strongest.offer(tile, pairs.marker[rows], pairs.marker[columns])
-    found = np.vstack([novel.pairs, strongest.pairs])
+    pairs, scored = space.pairs, SPARE * top + EXACT
+    margin = ndtri(2 * ALPHA / np.maximum(space.partners()[pairs.marker], 4)) ** 2
+    # Where blanks differ, a part may be weaker among a pair's samples than among its own.
+    alone = pairs.singles.deviances([baseline]).T if len(pairs.singles.patterns) == 1 else 0
+    novel = pairs.above(baseline, 0, own_floors=ROUGHNESS * (alone + margin))
+    to_beat = pairs.of_parts(novel, baseline) + margin[novel.parts, novel.sides]
+    novel = novel.take(novel.deviances >= ROUGHNESS * to_beat.max(axis=1))
+    overall = pairs.above(baseline, floor_of(scored, space.size), scored)
+    lists = [pairs.exact(each.best(scored), baseline).best(top) for each in (novel, overall)]
+    found = np.vstack([pairs.marker[each.parts, each.sides][each.deviances > 0] for each in lists])
     return found[np.sort(np.unique(found, axis=0, return_index=True)[1])]

@@ -13,7 +13,7 @@ from kgcore.stats import signed_root
 
 from ..proposals import Proposals, joined
 from ..settings import Params
-from .grams import Pairs, Singles
+from .pairing import Found, Pairs, Singles
 from .recut import Recut
 
 WEIGHT = 0.25
@@ -22,6 +22,8 @@ GROWN = 20
 """Triples grow from so many of the strongest pairs."""
 COUNTED = 1000
 """Only about so many of a permutation's strongest pairs are kept; a weaker pair has q = 1."""
+EXACT = 30
+"""So many of those are scored exactly, which is more than the rough scores could misplace the first by."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +33,8 @@ class Space:
     markers: Markers
     singles: Singles
     pairs: Pairs
+    tried: Ints
+    """Paired singles × sides: with how many others each makes a pair that is tested."""
     fewest: int
     most_paired: int
 
@@ -40,9 +44,13 @@ class Space:
         markers, fewest = task.markers or Markers.of([]), params.fewest(task)
         singles = Singles.of(markers, task, fewest)
         most = params.most_paired(task, len(singles))
-        return cls(
-            markers, singles, Pairs.screened(singles, singles.deviances([baseline])[0], most, fewest), fewest, most
-        )
+        pairs = Pairs.screened(singles, singles.deviances([baseline])[0], most, fewest)
+        return cls(markers, singles, pairs, pairs.partners(baseline), fewest, most)
+
+    @property
+    def size(self) -> int:
+        """How many pairs are tested."""
+        return int(self.tried.sum()) // 2
 
     @property
     def screened(self) -> bool:
@@ -52,8 +60,8 @@ class Space:
     def partners(self) -> Ints:
         """For each marker, how many partners it was tried with; 0 if it is not paired. Screening is a try too."""
         partners = np.zeros(len(self.markers) + 1, int)
-        if len(self.pairs):
-            partners[self.pairs.marker] = self.pairs.partners * len(self.singles) // len(self.pairs.marker)
+        if self.size:
+            partners[self.pairs.marker] = self.tried * len(self.singles) // len(self.pairs.marker)
         return partners[:-1]
 
 
@@ -63,7 +71,7 @@ def run(study: Study, baseline: Baseline, params: Settings) -> Hypotheses | None
     if settings.depth < 2 or not markers or not (proposals := Proposals.of(study, markers)).possible:
         return None
     space = Space.of(task, baseline, settings)
-    if not len(space.pairs):
+    if not space.size:
         return None
     proposed = sorted(proposals.pairs, key=lambda parts: markers.names[list(parts)].tolist())
     parts = np.array(proposed, int).reshape(-1, 2)
@@ -77,7 +85,7 @@ def run(study: Study, baseline: Baseline, params: Settings) -> Hypotheses | None
         tries=partners[tested].max(axis=1).astype(float),
         weight=WEIGHT,
         columns={"found_by": [joined(proposals.pairs[tuple(each)]) for each in parts[tested].tolist()]},
-        metrics={"pairs": len(space.pairs), "paired_features": len(space.pairs.marker)},
+        metrics={"pairs": space.size, "paired_features": len(space.pairs.marker)},
         notes=_notes(space),
     )
 
@@ -103,11 +111,9 @@ class Scan:
 
     deviances: Floats
     """The largest, and any others above the floor."""
-    singles: Singles
-    """Those that were paired."""
-    best: tuple[Ints, Ints]
-    """Pairs × 2, for those that triples grow from: each part's side, and its row among the `singles`."""
-    best_deviances: Floats
+    pairs: Pairs
+    best: Found
+    """Those that triples grow from."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -126,7 +132,7 @@ class PairSearch:
     @classmethod
     def of(cls, space: Space, recut: Recut | None, params: Params) -> PairSearch:
         """The search of a cohort's space."""
-        floor, fixed = float(ndtri(min(COUNTED / len(space.pairs), 1) / 2) ** 2), space.singles
+        floor, fixed = floor_of(COUNTED, space.size), space.singles
         if recut is not None:
             fixed = fixed.take(~np.isin(fixed.feature, recut.task.names))
         return cls(space, floor, recut, fixed, GROWN if params.depth > 2 else 0)
@@ -160,29 +166,13 @@ class PairSearch:
         return Pairs.screened(singles, deviances, space.most_paired, space.fewest)
 
     def _scan(self, pairs: Pairs, baseline: Baseline) -> Scan:
-        """The floor rises as strong pairs are found, so that most of a tile is passed over at once."""
-        largest, floor = 0.0, self.floor
-        deviances: Floats = np.empty(0)
-        places: Ints = np.empty((4, 0), int)
-        for rows, columns, tile, _ in pairs.scan(baseline):
-            largest = max(largest, tile.max())
-            above = np.flatnonzero(tile > floor)
-            above = above[_largest(tile.take(above))]
-            deviances = np.append(deviances, tile.take(above))
-            corner = np.array([[0], [0], [rows.start], [columns.start]])
-            places = np.hstack([places, corner + np.unravel_index(above, tile.shape)])
-            if len(deviances) >= COUNTED:
-                kept = _largest(deviances)
-                deviances, places, floor = deviances[kept], places[:, kept], deviances[kept].min()
-        best = np.argsort(-deviances.round(2), kind="stable")[: self.grown] if self.grown else np.arange(0)
-        sides, parts = places[:, best].reshape(2, 2, -1).transpose(0, 2, 1)
-        return Scan(
-            deviances if len(deviances) else np.array([largest]), pairs.singles, (sides, parts), deviances[best]
-        )
+        """The strongest are scored exactly. The others serve only `q`, for which their rough scores will do."""
+        found = pairs.above(baseline, self.floor, max(self.grown, 1)).best(COUNTED)
+        best = pairs.exact(found.take(slice(EXACT)), baseline)
+        deviances = np.append(best.deviances, found.deviances[EXACT:].clip(0))
+        return Scan(deviances if len(deviances) else np.zeros(1), pairs, best.best(self.grown))
 
 
-def _largest(deviances: Floats) -> Ints:
-    """The positions of those that are counted, in their order."""
-    if len(deviances) <= COUNTED:
-        return np.arange(len(deviances))
-    return np.flatnonzero(deviances >= np.partition(deviances, -COUNTED)[-COUNTED])
+def floor_of(count: int, pairs: int) -> float:
+    """The deviance that `count` of so many pairs pass by chance."""
+    return float(ndtri(min(count / pairs, 1) / 2) ** 2)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from kgcore import Baseline, Markers, Study, Task
 
-from .grams import Singles
+from .pairing import Singles
 
 
 @dataclass(frozen=True, eq=False)

@@ -25,7 +25,7 @@ def run(study: Study, baseline: Baseline, params: Settings) -> Hypotheses | None
     if settings.depth < 3 or not task.markers:
         return None
     space = Space.of(task, baseline, settings)
-    if len(space.singles) < 3 or not len(space.pairs):
+    if len(space.singles) < 3 or not space.size:
         return None
     growth = _Growth(PairSearch.of(space, Recut.of(study), settings))
     rules = growth.best(baseline)
@@ -47,13 +47,12 @@ class _Growth:
     def deviances(self, baseline: Baseline) -> Floats:
         """Best pairs × sides × markers, with zero for a triple that is too small, or that holds a feature twice."""
         scan = self.pairs.scan(baseline)
-        singles, (side, row) = scan.singles, scan.best
-        measured = singles.patterns[singles.pattern[row]]
-        inside = np.where(side[..., None] == 0, singles.present[row], measured - singles.present[row]).prod(axis=1)
+        singles, row, (parts, measured) = scan.pairs.singles, scan.best.parts, scan.pairs.members(scan.best)
+        inside = parts.all(axis=1)
         tallies = np.vstack([baseline.tallies, np.ones(inside.shape[1])]).astype(np.float32)[:, None]
         weighted = tallies * inside
         present, of_pair = weighted @ singles.present.T, (weighted @ singles.patterns.T)[..., singles.pattern]
-        whole = ((tallies * measured.prod(axis=1)) @ singles.patterns.T)[:, :, None, singles.pattern]
+        whole = ((tallies * measured) @ singles.patterns.T)[:, :, None, singles.pattern]
         cells = np.stack([present, of_pair - present], axis=2)
         tested = (np.minimum(cells[-1], whole[-1] - cells[-1]) >= self.pairs.space.fewest) & (singles.marker.T >= 0)
         tested &= (singles.feature[row][..., None] != singles.feature).all(axis=1)[:, None]
@@ -62,12 +61,12 @@ class _Growth:
     def best(self, baseline: Baseline) -> list[Signature]:
         """The cohort's strongest triples, and those that gain most on their pair."""
         scan, deviances, markers = self.pairs.scan(baseline), self.deviances(baseline), self.pairs.space.markers
-        gains, (side, row) = deviances - scan.best_deviances[:, None, None], scan.best
+        gains, side, row = deviances - scan.best.deviances[:, None, None], scan.best.sides, scan.best.parts
         found: dict[tuple[int, ...], Ints] = {}
         for merit in (deviances, gains):
             strongest = np.argsort(-merit.round(2), axis=None, kind="stable")[:LISTED]
             for pair, last_side, last in zip(*np.unravel_index(strongest, merit.shape), strict=True):
                 if deviances[pair, last_side, last] > 0:
-                    parts = scan.singles.marker[[*row[pair], last], [*side[pair], last_side]]
+                    parts = scan.pairs.marker[[*row[pair], last], [*side[pair], last_side]]
                     found[tuple(sorted(parts))] = parts[np.argsort(markers.features[parts])]
         return [Signature(markers.take(parts)) for parts in found.values()]

@@ -77,7 +77,7 @@ def test_the_sieve_never_loses_the_strongest_pair(kind, patients, events):
     task = replace(task, markers=threshold(task), treatment=rng.random(patients) < 0.5 if kind == "treatment" else None)
     observed = Baseline.of(task)
     space = Space.of(task, observed, Params())
-    every_pair, scan = space.pairs.above(observed, 0), PairSearch.of(space, None, Params())
+    every_pair, scan = space.pairs.above(observed, 0), PairSearch.of(space, observed, None, Params())
     for baseline in [observed.shuffled(rng) for _ in range(15)]:
         largest = space.pairs.exact(every_pair, baseline).deviances.max()
         assert scan([baseline]).max() ** 2 == pytest.approx(largest, rel=1e-4)

@@ -10,11 +10,11 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 
 from . import convert
-from .arrays import Bools, Floats, Ints, Strings
+from .arrays import Bools, Floats, Ints, Strings, times
 
 PATIENT_PREFIX = "patient:"
 
@@ -87,6 +87,42 @@ class Graph:
             types,
         )
 
+    def with_block(self, block: Bools) -> Graph:
+        """With further edges, of weight 1 and the first type, where a matrix holds true.
+
+        Its rows are the first nodes, and its columns the next. A dense graph then takes a byte for each possible edge,
+        until something asks for its arrays of edges or its `adjacency`.
+        """
+        graph, loose = object.__new__(BlockGraph), replace(self)
+        shared = ("nodes", "node_types", "edge_types", "features", "membership")
+        vars(graph).update({name: getattr(self, name) for name in shared}, block=block, loose=loose)
+        return graph
+
+    @cached_property
+    def block(self) -> Bools:
+        """The matrix that was given to `with_block`; usually empty."""
+        return np.zeros((0, 0), bool)
+
+    @property
+    def edge_count(self) -> int:
+        """How many edges it has."""
+        return int(np.count_nonzero(self.block)) + len(self.beside_block().source)
+
+    def beside_block(self) -> Graph:
+        """All the nodes, with the edges that are not in `block`."""
+        loose: Graph = vars(self).get("loose", self)
+        return loose
+
+    def times(self, values: NDArray[Any]) -> Floats:
+        """`adjacency @ values`."""
+        values, (rows, columns) = np.asarray(values, float), self.block.shape
+        product = np.asarray(self.beside_block().adjacency @ values)
+        if values[rows : rows + columns].any():
+            product[:rows] += times(self.block, values[rows : rows + columns])
+        if values[:rows].any():
+            product[rows : rows + columns] += times(self.block.T, values[:rows])
+        return product
+
     @cached_property
     def index(self) -> pd.Index:
         """The node ids, to key a Result or to look positions up."""
@@ -105,6 +141,12 @@ class Graph:
     def of_type(self, node_type: str) -> Ints:
         """The positions of the nodes of one type."""
         return np.flatnonzero(self.node_types == node_type)
+
+    def joins(self, node_type: str) -> bool:
+        """Whether any edge has nodes of this type at both ends."""
+        chosen, loose = self.node_types == node_type, self.beside_block()
+        rows, columns = np.split(chosen[: sum(self.block.shape)], [len(self.block)])
+        return bool((chosen[loose.source] & chosen[loose.target]).any() or self.block[:, columns][rows].any())
 
     def take_edges(self, which: Ints | Bools) -> Graph:
         """All the nodes, with some of the edges."""
@@ -171,3 +213,29 @@ class Graph:
     def from_dgl(cls, graph: Any) -> Graph:
         """From a `DGLGraph`. An edge stored in both directions becomes one."""
         return convert.from_dgl(graph)
+
+
+class BlockGraph(Graph):
+    """What `with_block` gives. Its arrays of edges are written out on first use, those of the block first."""
+
+    @cached_property
+    def source(self) -> Ints:  # type: ignore[override]
+        """As in `Graph`."""
+        rows = np.repeat(np.arange(len(self.block), dtype=np.int32), np.count_nonzero(self.block, axis=1))
+        return np.concatenate([rows, self.beside_block().source])
+
+    @cached_property
+    def target(self) -> Ints:  # type: ignore[override]
+        """As in `Graph`."""
+        columns = len(self.block) + np.arange(self.block.shape[1], dtype=np.int32)
+        return np.concatenate([np.broadcast_to(columns, self.block.shape)[self.block], self.beside_block().target])
+
+    @cached_property
+    def weight(self) -> Floats:  # type: ignore[override]
+        """As in `Graph`."""
+        return np.pad(self.beside_block().weight, (int(np.count_nonzero(self.block)), 0), constant_values=1)
+
+    @cached_property
+    def edge_type(self) -> Ints:  # type: ignore[override]
+        """As in `Graph`."""
+        return np.pad(self.beside_block().edge_type, (int(np.count_nonzero(self.block)), 0))

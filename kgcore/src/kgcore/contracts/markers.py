@@ -10,14 +10,14 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from .arrays import Bools, Floats, Ints, Strings
+from .arrays import BLOCK_CELLS, Bools, Floats, Ints, Strings
 
 if TYPE_CHECKING:
     from .signature import Signature
     from .task import Task
 
-BLOCK_CELLS = 4_000_000
-"""Markers are evaluated in blocks, since gathering their features takes eight bytes a cell."""
+FEW = 16
+"""So few markers are evaluated by column. More go by blocks of rows, which is how a cohort lies in memory."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,18 +77,28 @@ class Markers:
 
     def evaluate(self, task: Task) -> tuple[Bools, Bools]:
         """Two samples × markers matrices: where each marker is present, and where its feature was measured."""
-        present, measured = np.empty((2, len(task), len(self)), bool)
-        width = max(1, BLOCK_CELLS // max(len(task), 1))
-        for start in range(0, len(self), width):
-            block = slice(start, start + width)
-            present[:, block], measured[:, block] = self.take(block).cut(task.matrix(self.features[block]), task)
+        if len(self) <= FEW:
+            return self.cut(task.matrix(self.features), task)
+        present, measured = (np.zeros((len(task), len(self)), bool) for _ in range(2))
+        where, low, high = task.positions(self.features), self.low, self.high
+        if (where < 0).all():
+            return present, measured
+        if (where < 0).any():
+            low = np.where(where < 0, np.nan, low)
+        cohort, height = self._cohort_rows(task), max(1, BLOCK_CELLS // len(self))
+        for start in range(0, len(task), height):
+            rows = slice(start, start + height)
+            own = -1 if cohort is None else cohort[rows]
+            present[rows], measured[rows] = _between(task.values[rows].take(where, axis=1), low[own], high[own])
         return present, measured
 
     def cut(self, values: Floats, task: Task) -> tuple[Bools, Bools]:
         """As `evaluate`, from a samples × markers matrix of the values to cut."""
-        row = [-1] if task.cohort is None or not self.cohorts else pd.Index(self.cohorts).get_indexer(task.cohort)
-        low, high = self.low[row], self.high[row]
-        return (low < values) & (values <= high), ~np.isnan(values) & ~np.isnan(low)
+        own = -1 if (cohort := self._cohort_rows(task)) is None else cohort
+        return _between(values, self.low[own], self.high[own])
+
+    def _cohort_rows(self, task: Task) -> Ints | None:
+        return None if task.cohort is None or not self.cohorts else pd.Index(self.cohorts).get_indexer(task.cohort)
 
     def carriers(self, task: Task) -> Floats:
         """Samples × markers: 1, 0, or NaN where unmeasured."""
@@ -96,3 +106,7 @@ class Markers:
         groups = present.astype(np.float32)
         groups[~measured] = np.nan
         return groups
+
+
+def _between(values: Floats, low: Floats, high: Floats) -> tuple[Bools, Bools]:
+    return (low < values) & (values <= high), ~(np.isnan(values) | np.isnan(low))

@@ -137,9 +137,18 @@ class Task:
         values = np.column_stack([*(_coded(given[column.name], column) for column in columns), rest.values])
         return self.with_features(values, (*columns, *rest.columns))
 
+    def positions(self, names: Iterable[str]) -> Ints:
+        """Where the named columns are; -1 for one that the task lacks."""
+        names = names.tolist() if isinstance(names, np.ndarray) else names
+        return np.array([self._position.get(name, -1) for name in names], int)
+
+    @cached_property
+    def _position(self) -> dict[str, int]:
+        return {column.name: j for j, column in enumerate(self.columns)}
+
     def matrix(self, names: Iterable[str]) -> Floats:
         """The values of the named columns, in that order; a column that the task lacks is all missing."""
-        where = self.names.get_indexer(pd.Index(list(names), dtype=object))
+        where = self.positions(names)
         if (where >= 0).all():
             return self.values[:, where]
         matrix = np.full((len(self), len(where)), np.nan)

@@ -26,12 +26,12 @@ class Parts:
         groups = carriers(self.rivals, task)
         self.rival_groups = _standardised(groups)
         self.given: dict[tuple[str, ...], Baseline] = {}
+        self.scores: dict[str, Floats] = {}
 
     def is_strongest(self, rule: Signature) -> bool:
         """Whether it has a larger |z| than each part and each part's whole measurement, on its own patients."""
         group = rule.evaluate(self.task)
-        numeric = [c.name for c in self.task.select(rule.features).columns if c.kind == "numeric"]
-        parts = [carriers(_without_each(rule), self.task), normal_scores(self.task.matrix(numeric), self.task.cohort)]
+        parts = [carriers(_without_each(rule), self.task), *map(self._whole, rule.features)]
         own, *others = np.abs(self.baseline.score(np.column_stack([group, *parts]) + 0 * group[:, None]))
         return bool(own > max(others))
 
@@ -40,6 +40,14 @@ class Parts:
         group = rule.evaluate(self.task)[:, None]
         rivals = self._rivals_of(rule, group)
         return min(direction * float(self._given([part, *rivals]).score(group)[0]) for part in _without_each(rule))
+
+    def _whole(self, feature: str) -> Floats:
+        """A column of normal scores, or no column if the feature is not a number."""
+        if feature not in self.scores:
+            (j,) = self.task.positions([feature])
+            numeric = j >= 0 and self.task.columns[j].kind == "numeric"
+            self.scores[feature] = normal_scores(self.task.matrix([feature] if numeric else []), self.task.cohort)
+        return self.scores[feature]
 
     def _rivals_of(self, rule: Signature, group: Floats) -> list[Signature]:
         outside = [j for j, rival in enumerate(self.rivals) if set(rival.features).isdisjoint(rule.features)]

@@ -36,6 +36,8 @@ class Searched:
     everything: Floats | None
     """For a family that is larger than its rules, the largest |z| of all its hypotheses."""
     weight: float
+    threads: bool
+    """Whether several threads may ask for its statistics at once."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -125,7 +127,9 @@ class _Work:
 def permute(study: Study, shuffles: Shuffles, families: Sequence[Searched]) -> list[tuple[FamilyNull, Floats]]:
     """On the main endpoint: each family's null, and the false discovery rate of each of its rules."""
     work, count = _Work.of(study.baseline, study.task.samples, shuffles, families), len(shuffles.batches)
-    return _nulls(families, work, study.map(_count_batch, (work, shuffles), range(count), count, "Permutations"))
+    threads = all(family.threads for family in families) and study.cuts_in_threads()
+    done = study.workers.map(_count_batch, (work, shuffles), range(count), count, "Permutations", threads=threads)
+    return _nulls(families, work, done)
 
 
 def permute_here(

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from ..contracts.arrays import Floats, Ints
+from ..contracts.arrays import Floats, Ints, times
 from ..contracts.encoder import Encoder
 from ..contracts.graph import patient_nodes
 from ..contracts.likelihood import Link
@@ -63,7 +63,9 @@ def place(result: Result, task: Task, rules: Mapping[str, Mapping[str, Any]]) ->
         given["vectors"] = rule["encoder"].transform(task) @ rule["map"] + rule["mean"] if linear else _mean(rule, task)
     if (rule := rules.get("groups")) and result.groups is None:
         values, measured = _profile(rule["space"], task)
-        distance = measured @ (rule["centres"] ** 2).T - 2 * values @ rule["centres"].T
+        centres = rule["centres"].T
+        along = times(values, centres) if values.dtype == bool else values @ centres
+        distance = times(measured, centres**2) - 2 * along
         given["groups"] = rule["groups"][distance.round(9).argmin(axis=1)]
     if (rule := rules.get("predictions")) and result.predictions is None:
         given["predictions"] = _predict(rule, _mean(rule, task)[:, 0])

@@ -73,14 +73,14 @@ def _families(study: Study, baseline: Baseline) -> _Families:
             continue
         with tolerating(plugin, study.broken, named=names is not None):
             if (hypotheses := plugin.load().run(study, baseline, study.setup.params(plugin))) is not None:
-                tested = _observe(plugin.name, hypotheses, study.task, baseline)
+                tested = _observe(plugin.name, hypotheses, study.task, baseline, plugin.spec.threads)
                 if hypotheses.statistics is not None and not plugin.built_in:  # while it can still be left out
                     hypotheses.statistics([baseline.shuffled(study.rng("search", "trial"))])
                 found[plugin.name] = tested
     return found
 
 
-def _observe(name: str, family: Hypotheses, task: Task, baseline: Baseline) -> _Tested:
+def _observe(name: str, family: Hypotheses, task: Task, baseline: Baseline, threads: bool = False) -> _Tested:
     """A family's rows. The z-scores that count are those of its own statistic, which the permutations repeat."""
     check_hypotheses(family, name)
     table, test = tabulate(family.rules, task, baseline)
@@ -98,7 +98,9 @@ def _observe(name: str, family: Hypotheses, task: Task, baseline: Baseline) -> _
     table = table.assign(**{key: list(values) for key, values in family.columns.items() if key not in RESERVED})
     table = table.assign(p_adjusted=np.nan, q=np.nan, family=name)
     weight = float(np.clip(family.weight, 1e-6, 1))
-    searched = Searched(family.statistics or test, table["z"].abs().to_numpy(), everything, weight)
+    searched = Searched(
+        family.statistics or test, table["z"].abs().to_numpy(), everything, weight, threads or not family.statistics
+    )
     return _Tested(family, table, test, searched if is_searched(family) else None)
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -31,15 +32,19 @@ from .search import search
 from .settings import Analysis
 from .setup import Setup
 from .significance import ALPHA, Budget
-from .thresholds import cut_on_outcome, fit_markers
+from .thresholds import cut_on_outcome, fit_markers, thresholders
 from .workers import Item, Shared, Value, Workers
 
 MOST_FAILED = 0.2
 """The share of bootstraps or permutations that may fail. No fold may."""
 CELL_BYTES = 70
 """What a refit needs for each cell of the cohort, most of it for the graph."""
-BATCH = 10
-"""The draws in one call of `run_batch`. It never depends on the number of workers."""
+THREAD_CELL_BYTES = 40
+"""The same in a thread, which shares the cohort and its graph."""
+FEWEST_FOR_THREADS = 200_000
+"""Refits on fewer cells are mostly the interpreter's work, which threads cannot share."""
+BATCHES, LARGEST_BATCH = 4, 25
+"""Draws go to `run_batch` in so many calls, or more if each would be too large; never by the number of workers."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -213,8 +218,7 @@ class Study:
         with blaming_the_chain():
             if len(chains) == 1 and (batched := self._batched(chains[0], draws, title)) is not None:
                 return [batched]
-            memory = CELL_BYTES * self.task.values.size
-            done = self.workers.map(_refit, shared, enumerate(draws), len(draws), title, memory)
+            done = self.workers.map(_refit, shared, enumerate(draws), len(draws), title, *self._room(chains))
             failures = [each for each in done if isinstance(each, str)]
             if len(failures) > MOST_FAILED * len(draws):
                 raise RunError(f"{title}: {len(failures)} of {len(draws)} draws failed. The first: {failures[0]}")
@@ -222,6 +226,17 @@ class Study:
             self.failed[title] = failures
         kept = [(draw, each) for draw, each in zip(draws, done, strict=True) if not isinstance(each, str)]
         return [[Refit(draw, *each[i]) for draw, each in kept] for i in range(len(chains))]
+
+    def _room(self, chains: Sequence[Chain]) -> tuple[int, bool]:
+        """The bytes that a refit of some chains needs, and whether it can be done in a thread."""
+        cells = self.task.values.size
+        threads = cells >= FEWEST_FOR_THREADS and self.cuts_in_threads()
+        threads &= all(plugin_of(step).spec.threads for chain in chains for step in chain.active)
+        return cells * (THREAD_CELL_BYTES if threads else CELL_BYTES), threads
+
+    def cuts_in_threads(self) -> bool:
+        """Whether the run's thresholders can be called from several threads."""
+        return all(plugin.spec.threads for plugin, _, _ in thresholders(self.task, self.setup))
 
     def _once(self, label: str, chain: Chain, draws: Sequence[Draw]) -> list[Refit]:
         key = (label, chain.name, len(chain.steps), len(draws))
@@ -244,9 +259,10 @@ class Study:
         if not hasattr(plugin.load(), "run_batch") or any(draw.edit for draw in draws):
             return None
         built = (self.fitter or Fitter(self.task, self.setup)).fit(steps[:1])
-        blocks = [(start, draws[start : start + BATCH]) for start in range(0, len(draws), BATCH)]
+        size = int(np.clip(math.ceil(len(draws) / BATCHES), 1, LARGEST_BATCH))
+        blocks = [(start, draws[start : start + size]) for start in range(0, len(draws), size)]
         shared = (self.task, self.setup, built, steps[1])
-        done = self.workers.map(_batch, shared, blocks, len(blocks), title, CELL_BYTES * self.task.values.size)
+        done = self.workers.map(_batch, shared, blocks, len(blocks), title, *self._room([chain]))
         if any(results is None for results in done):
             return None
         return [Refit(*each) for each in zip(draws, (r for results in done for r in results or ()), strict=True)]

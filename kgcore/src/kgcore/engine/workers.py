@@ -11,6 +11,7 @@ from itertools import chain, islice
 from typing import Any, TypeVar
 
 from ..plugins.registry import LOCAL, Plugin, register, registry
+from ..stats.threads import allowing, in_threads
 from .cluster import Cluster, Parcel, connect
 from .threads import one_thread
 
@@ -25,6 +26,8 @@ START_SECONDS = 4.0
 """Less work than this is done sooner here than by workers that must first start."""
 MEMORY = 2 * 10**9
 """Unless `jobs` says otherwise, local workers get about so many bytes between them, however many cores there are."""
+MOST_THREADS = 8
+"""More would mostly wait for the interpreter's lock. With more `jobs` than this, all workers are processes."""
 BATCHES = 6
 """For each worker: enough to share the work evenly and move the progress bar, few enough to send the data seldom."""
 
@@ -34,7 +37,7 @@ class Workers:
     """Where draws run, and who is told of their progress."""
 
     jobs: int | None = None
-    """Local processes; by default all cores, once there is enough work to repay starting them."""
+    """Local threads or processes; by default one for each core, once there is enough work to repay starting them."""
     scheduler: str | None = None
     on_progress: Progress | None = None
     _cluster: Cluster | None = field(default=None, repr=False)
@@ -50,7 +53,7 @@ class Workers:
     def open(self) -> Iterator[None]:
         """For the length of a run: one thread for each library, and the cluster if there is one."""
         cluster = nullcontext() if self.scheduler is None else connect(self.scheduler)
-        with one_thread(), cluster as self._cluster:
+        with one_thread(), allowing(min(self.jobs or _cores(), MOST_THREADS)), cluster as self._cluster:
             yield
 
     def map(
@@ -61,13 +64,23 @@ class Workers:
         total: int,
         label: str,
         memory: int = 0,
+        threads: bool = False,
     ) -> list[Value]:
-        """`function(shared, item)` for each item, in order. `memory` is about the bytes that one call needs."""
+        """`function(shared, item)` for each item, in order. `memory` is about the bytes that one call needs.
+
+        With `threads`, the calls can share this process, which spares starting others and copying the data to them.
+        """
         self._most = max(1, MEMORY // max(memory, 1))
         values: list[Value] = []
         rest = iter(items)
         self.progress(label, 0, total)
-        for done in chain(self._here(function, shared, rest, total), self._elsewhere(function, shared, rest, total)):
+        if threads and self._cluster is None and (self.jobs or 1) <= MOST_THREADS:
+            parts: Iterator[list[Value]] = in_threads(
+                lambda item: [function(shared, item)], rest, self.jobs or self._most
+            )
+        else:
+            parts = chain(self._here(function, shared, rest, total), self._elsewhere(function, shared, rest, total))
+        for done in parts:
             values += done
             self.progress(label, len(values), total)
         return values
@@ -107,9 +120,13 @@ class Workers:
             yield from cores.map_on(jobs, work, batches(jobs), parts)
 
     def _cores(self) -> int:
-        from . import cores
+        return min(_cores(), self._most)
 
-        return min(cores.count(), self._most)
+
+def _cores() -> int:
+    from . import cores
+
+    return cores.count()
 
 
 def _work(

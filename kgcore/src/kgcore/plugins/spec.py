@@ -62,6 +62,9 @@ class Spec:
     formerly: tuple[str, ...] = ()
     """Each `package:name` under which saved runs know it, if it has moved."""
     api: int = API
+    threads: bool = False
+    """For a step, a thresholder or a family: several threads may call it at once, and it does most of its work outside
+    the interpreter's lock. Its draws then need no other processes."""
 
     def fault(self, kind: str, outcomes: Collection[str]) -> str:
         """What is misspelt in it, given its kind and the installed kinds of outcome; or nothing."""

@@ -1,6 +1,6 @@
 """Statistics for plugin authors. Survival and two-class results agree with R."""
 
-from ..contracts.arrays import crossed
+from ..contracts.arrays import crossed, times
 from ..contracts.likelihood import Regression
 from .agreement import adjusted_rand, by_size, contingency, cramers_v
 from .chi_square import chi_square, chi_square_p
@@ -20,6 +20,7 @@ from .proportional_hazards import proportional_hazards
 from .ranks import centred, group_sums, normal_scores, rank_shares
 from .regression import cox, cox_each, logistic, logistic_each, regress
 from .risk_sets import RiskSets, Timed
+from .threads import in_threads
 
 __all__ = [
     "Curve",
@@ -46,6 +47,7 @@ __all__ = [
     "effects",
     "group_sums",
     "holm",
+    "in_threads",
     "interactions",
     "kaplan_meier",
     "leading_axes",
@@ -65,6 +67,7 @@ __all__ = [
     "signed_root",
     "skewed_z",
     "three_figures",
+    "times",
     "wilson",
     "with_limits",
 ]

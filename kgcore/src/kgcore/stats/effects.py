@@ -10,6 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ..contracts.arrays import Bools, Floats, crossed
+from .threads import in_threads
 
 if TYPE_CHECKING:
     from ..contracts.outcome import Outcome, Strata
@@ -60,27 +61,27 @@ def _table(
     groups = np.atleast_2d(np.asarray(groups).T)
     shared = [] if covariates is None else list(covariates.T)
     width = max(1, BLOCK_CELLS // max(groups.shape[1], 1))
-    blocks = []
-    for start in range(0, max(len(groups), 1), width):
+
+    def fitted(start: int) -> dict[str, NDArray[Any]]:
         block = groups[start : start + width].astype(float)
         x = np.stack(np.broadcast_arrays(*terms(block), *shared), axis=1)
         fit, inside, outside = outcome.regress(x, strata), block == 1, block == 0
         only_groups = x.shape[1] == 1 and (inside | outside | np.isnan(block)).all()
         usual = outcome.test_each(block.T, strata) if only_groups else None
         low, high = fit.limits
-        blocks.append(
-            {
-                "n": inside.sum(axis=1),
-                "events": _events(outcome, inside),
-                "n_other": outside.sum(axis=1),
-                "events_other": _events(outcome, outside),
-                "effect": outcome.effect(fit.coefficients[:, 0]),
-                "effect_low": outcome.effect(low[:, 0]),
-                "effect_high": outcome.effect(high[:, 0]),
-                "p": fit.p[:, 0] if usual is None else usual,
-                "penalised": fit.penalised[:, 0],
-            }
-        )
+        return {
+            "n": inside.sum(axis=1),
+            "events": _events(outcome, inside),
+            "n_other": outside.sum(axis=1),
+            "events_other": _events(outcome, outside),
+            "effect": outcome.effect(fit.coefficients[:, 0]),
+            "effect_low": outcome.effect(low[:, 0]),
+            "effect_high": outcome.effect(high[:, 0]),
+            "p": fit.p[:, 0] if usual is None else usual,
+            "penalised": fit.penalised[:, 0],
+        }
+
+    blocks = list(in_threads(fitted, range(0, max(len(groups), 1), width)))
     return pd.DataFrame({name: np.concatenate([block[name] for block in blocks]) for name in blocks[0]})
 
 

@@ -8,12 +8,11 @@ from ..contracts.arrays import Floats
 
 def benjamini_hochberg(p: ArrayLike) -> Floats:
     """The false discovery rate at which each test is first called."""
-    from scipy.stats import false_discovery_control  # slow to import
-
     q = np.array(p, float)
-    tested = ~np.isnan(q)
-    q[tested] = false_discovery_control(q[tested].clip(0, 1))
-    return q
+    tests = np.count_nonzero(~np.isnan(q))
+    falling = np.argsort(q)[:tests][::-1]
+    q[falling] = np.minimum.accumulate(q[falling] * tests / np.arange(tests, 0, -1))
+    return q.clip(0, 1)
 
 
 def holm(p: ArrayLike, weights: Floats | None = None) -> Floats:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -9,31 +10,54 @@ from numpy.typing import NDArray
 from scipy import sparse
 from scipy.special import ndtri
 
-from ..contracts.arrays import Floats, Ints
-
-BLOCK_CELLS = 2_000_000
+from ..contracts.arrays import BLOCK_CELLS, Floats, Ints
+from .threads import in_threads
 
 
 def rank_shares(values: Floats, within: NDArray[Any] | None = None) -> Floats:
     """For samples × features, each value's mid-rank as a share between 0 and 1, within its level of `within`."""
-    from scipy.stats import rankdata  # slow to import
-
-    shares = np.empty(values.shape, np.float32)
-    parts: list[Any] = [slice(None)] if within is None else [within == level for level in np.unique(within)]
-    width = max(1, BLOCK_CELLS // max(len(values), 1))
-    for start in range(0, values.shape[1], width):
-        for rows in parts:
-            block = np.ascontiguousarray(values[rows, start : start + width].T)
-            blank = np.isnan(block)
-            ranks = rankdata(np.where(blank, np.inf, block), axis=1)
-            measured = np.maximum((~blank).sum(axis=1, keepdims=True), 1)
-            shares[rows, start : start + width] = np.where(blank, np.nan, (ranks - 0.5) / measured).T
-    return shares
+    return _by_rank(values, within, lambda shares: shares)
 
 
 def normal_scores(values: Floats, within: NDArray[Any] | None = None) -> Floats:
     """The standard normal quantiles of `rank_shares`."""
-    return np.asarray(ndtri(rank_shares(values, within)))
+    return _by_rank(values, within, ndtri)
+
+
+def _by_rank(values: Floats, within: NDArray[Any] | None, scale: Callable[[Floats], Floats]) -> Floats:
+    scaled = np.empty(values.shape, np.float32, order="F")
+    parts: list[Any] = [slice(None)] if within is None else [within == level for level in np.unique(within)]
+    width = max(1, BLOCK_CELLS // max(len(values), 1))
+
+    def fill(start: int) -> None:
+        for rows in parts:
+            block = np.ascontiguousarray(values[rows, start : start + width].T)
+            measured = ~np.isnan(block)
+            counts = measured.sum(axis=1, keepdims=True)
+            halves = _half_ranks(block if measured.all() else np.where(measured, block, np.inf))
+            if measured.all():  # every column then has the same few shares
+                own = scale((np.arange(2 * block.shape[1]) / max(2 * block.shape[1], 1)).astype(np.float32))[halves]
+            else:
+                own = scale(np.where(measured, halves / np.maximum(2 * counts, 1), np.nan).astype(np.float32))
+            scaled[rows, start : start + width] = own.T
+
+    list(in_threads(fill, range(0, values.shape[1], width)))
+    return scaled
+
+
+def _half_ranks(rows: Floats) -> Ints:
+    """Along each row, twice the number of smaller values plus the number of equal ones."""
+    size = rows.shape[1]
+    places = (np.argsort(rows) + size * np.arange(len(rows))[:, None]).ravel()
+    ordered = rows.take(places)
+    rises = np.ones(len(ordered), bool)
+    rises[1:] = ordered[1:] != ordered[:-1]
+    rises[:: max(size, 1)] = True
+    starts = np.flatnonzero(rises)
+    ties = np.diff(starts, append=len(ordered))
+    halves = np.empty(len(ordered), int)
+    halves[places] = np.repeat(2 * starts + ties, ties)
+    return halves.reshape(rows.shape) - 2 * size * np.arange(len(rows))[:, None]
 
 
 def group_sums(values: NDArray[Any], group: Ints) -> Floats:

@@ -20,9 +20,15 @@ def kgcore_families() -> list[Spec]:
     families = f"{__name__}.families"
     return [
         Spec("pre-specified", "The config's own signatures", f"{families}.prespecified", order=5),
-        Spec("single", "Each feature alone, and the mutation burden", f"{families}.singles", order=10),
-        Spec("pair", "Every pair of markers", f"{families}.pairs", order=20),
-        Spec("triple", "Triples grown from the strongest pairs, with depth = 3", f"{families}.triples", order=25),
+        Spec("single", "Each feature alone, and the mutation burden", f"{families}.singles", order=10, threads=True),
+        Spec("pair", "Every pair of markers", f"{families}.pairs", order=20, threads=True),
+        Spec(
+            "triple",
+            "Triples grown from the strongest pairs, with depth = 3",
+            f"{families}.triples",
+            order=25,
+            threads=True,
+        ),
     ]
 
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.stats import hypergeom
 
 from kgcore import ALPHA, Ints, Task, installed
 
@@ -18,6 +17,8 @@ COLLECTION = "gene-sets"
 
 def pathways_of(modules: Sequence[Ints], task: Task) -> list[str]:
     """Each module's most enriched pathway, of the user's and the shipped ones, if one passes Bonferroni's level."""
+    from scipy.stats import hypergeom  # slow to import
+
     shipped = [plugin.load().run() for plugin in installed("knowledge") if plugin.spec.default_for == COLLECTION]
     sets = Membership.of([*task.priors.values(), *shipped], task.columns)
     sets = sets.take((sets.sizes >= FEWEST_SHARED) & (sets.sizes <= LARGEST_SET))

@@ -13,6 +13,7 @@ def kgcore_builders() -> list[Spec]:
             f"{__name__}.patient_feature",
             uses_outcome="supervised",
             default_for="builder",
+            threads=True,
         ),
         Spec(
             "own-graph",

@@ -11,6 +11,8 @@ from .outcome_nodes import OutcomeParams, outcome_graph
 
 UNALTERED = {"false", "wt", "wildtype", "wild type", "wild-type", "not mutated", "not detected", "neutral", "diploid"}
 """Levels that stand for an absence. "Negative" is not one: for a receptor it is the finding."""
+DENSE = 0.1
+"""Below this share of filled cells, a list of the patients' edges is quicker to work with than their matrix."""
 
 
 class Params(OutcomeParams):
@@ -40,17 +42,8 @@ def run(graph: Graph, task: Task, params: Params, context: Context) -> Graph:
     if priors := _chosen(task, params):
         parts += _knowledge(_gene_links(task.markers, columns, absent), priors, params)
     rest = Graph.union(parts)
-    # Nearly all edges are these, so they are written once and not passed through `union`.
-    present = markers.evaluate(task)[0]
-    patient = np.repeat(np.arange(len(task), dtype=np.int32), np.count_nonzero(present, axis=1))
-    marker = np.broadcast_to(np.arange(len(task), len(ids), dtype=np.int32), present.shape)[present]
-    return replace(
-        rest,
-        source=np.concatenate([patient, rest.source]),
-        target=np.concatenate([marker, rest.target]),
-        weight=np.pad(rest.weight.astype(np.float32), (len(patient), 0), constant_values=1.0),
-        edge_type=np.pad(rest.edge_type, (len(patient), 0)),
-    )
+    graph = replace(rest, weight=rest.weight.astype(np.float32)).with_block(markers.evaluate(task)[0])
+    return graph if graph.edge_count >= DENSE * graph.block.size else replace(graph)
 
 
 def _unaltered(column: Column) -> float:

@@ -37,7 +37,7 @@ def kgcore_assessors() -> list[Spec]:
 def kgcore_families() -> list[Spec]:
     """It has hypotheses only when a prior is a run."""
     summary = "The features that held in earlier runs, and their score, each in the direction that it had there"
-    return [Spec("prior", summary, f"{__name__}.prior.family", WEIGHTED_TESTS, order=35)]
+    return [Spec("prior", summary, f"{__name__}.prior.family", WEIGHTED_TESTS, order=35, threads=True)]
 
 
 @hookimpl

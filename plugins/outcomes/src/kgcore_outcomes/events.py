@@ -26,10 +26,10 @@ class Events(Outcome):
     def risk_sets(self, strata: Strata = None) -> RiskSets:
         """The last are kept, since a table of effects asks for the same ones for each block of columns."""
         key = None if strata is None else np.unique(strata, return_inverse=True)[1].tobytes()
-        if key not in self._last_sets:
+        if (sets := self._last_sets.get(key)) is None:
             self._last_sets.clear()
-            self._last_sets[key] = RiskSets(self, strata)
-        return self._last_sets[key]
+            self._last_sets[key] = sets = RiskSets(self, strata)
+        return sets
 
     def expected(self, strata: Strata = None, covariates: pd.DataFrame | None = None) -> Floats:
         """Each sample's Nelson-Aalen cumulative hazard within its stratum, which for a label is the positives' share.

@@ -65,58 +65,57 @@ def _window(ordered: Floats, merit: Floats, points: int) -> Floats:
     return kept
 
 
-@njit(cache=True)
+@njit(cache=True, nogil=True)
 def _chi2(order: Ints, counts: Ints, event: Bools, start: Ints, stop: Ints, slots: int) -> Floats:
     """For each column, χ² after each patient in turn joins the low side. A patient is at risk in slots start:stop.
 
     With n at risk and m of them on the low side, V = Σ w (m/n − m²/n²). A newcomer raises m by one over a range of
-    slots, so the change needs Σ m w/n² over that range, which two Fenwick trees keep: O(log n) for each cut-off.
+    slots, so the change needs Σ m w/n² over that range, which a binary tree keeps: O(log n) for each cut-off.
     """
-    chi2 = np.zeros(order.shape)
+    chi2, leaves = np.zeros(order.shape), 1 << int(np.log2(slots + 1) + 1)
+    of_everyone = _sums_by_slot(np.arange(len(event)), event, start, stop, slots)
     for column in range(len(order)):
         patients = order[column, : counts[column]]
-        joining, deaths = np.zeros(slots + 1), np.zeros(slots + 1)
-        for i in patients:
-            joining[start[i]] += 1
-            joining[stop[i]] -= 1
-            deaths[stop[i]] += event[i]
-        hazard, linear, square = np.zeros(slots + 1), np.zeros(slots + 1), np.zeros(slots + 1)
-        at_risk = 0.0
-        for t in range(1, slots + 1):
-            at_risk += joining[t - 1]
-            n = max(at_risk, 1.0)
-            w = deaths[t] * (n - deaths[t]) / max(n - 1, 1.0)
-            hazard[t] = hazard[t - 1] + deaths[t] / n
-            linear[t] = linear[t - 1] + w / n
-            square[t] = square[t - 1] + w / n**2
-        trees = np.zeros((slots + 2, 2))
-        u = v = 0.0
+        whole = len(patients) == len(event)
+        hazard, linear, square = of_everyone if whole else _sums_by_slot(patients, event, start, stop, slots)
+        tree = np.zeros((2 * leaves, 2))
+        u = v = from_the_first = 0.0
         for place, i in enumerate(patients):
             a, b = start[i], stop[i]
-            overlap = _before(trees, b, square[b]) - _before(trees, a, square[a])
+            overlap = from_the_first * (square[b] - square[a]) + _change(tree, leaves + b, -1.0, square[b])
+            if a:
+                overlap -= _change(tree, leaves + a, 1.0, square[a])
+            else:
+                from_the_first += 1
             u += event[i] - (hazard[b] - hazard[a])
             v += linear[b] - linear[a] - (square[b] - square[a]) - 2 * overlap
-            _step(trees, a, 1.0, square[a])
-            _step(trees, b, -1.0, square[b])
             chi2[column, place] = u * u / v if v > NO_VARIANCE else 0.0
     return chi2
 
 
-@njit(cache=True)
-def _step(trees: Floats, slot: int, change: float, square: float) -> None:
-    """Change m from a slot on."""
-    node = slot + 1
-    while node < len(trees):
-        trees[node, 0] += change
-        trees[node, 1] += change * square
-        node += node & -node
+@njit(cache=True, nogil=True)
+def _sums_by_slot(patients: Ints, event: Bools, start: Ints, stop: Ints, slots: int) -> tuple[Floats, Floats, Floats]:
+    """Over the slots before each: the hazard, Σ w/n and Σ w/n²."""
+    joining, deaths = np.zeros(slots + 1), np.zeros(slots + 1)
+    for i in patients:
+        joining[start[i]] += 1
+        joining[stop[i]] -= 1
+        deaths[stop[i]] += event[i]
+    n = np.maximum(np.cumsum(joining) - joining, 1.0)
+    w = deaths * (n - deaths) / np.maximum(n - 1, 1.0)
+    return np.cumsum(deaths / n), np.cumsum(w / n), np.cumsum(w / n**2)
 
 
-@njit(cache=True)
-def _before(trees: Floats, slot: int, square: float) -> float:
-    """Σ m w/n² over the slots before one."""
-    total = 0.0
-    while slot:
-        total += trees[slot, 0] * square - trees[slot, 1]
-        slot -= slot & -slot
+@njit(inline="always")
+def _change(tree: Floats, leaf: int, change: float, square: float) -> float:
+    """Change m from a leaf's slot on, and give Σ m w/n² over the slots before it.
+
+    Each node sums the changes below it, and those times their `square`. Multiplying by a condition spares a branch.
+    """
+    node, one, total = np.uint64(leaf), np.uint64(1), 0.0
+    while node > one:
+        total += (node & one) * (tree[node ^ one, 0] * square - tree[node ^ one, 1])
+        tree[node, 0] += change
+        tree[node, 1] += change * square
+        node >>= one
     return total

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import atexit
+import gc
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +12,9 @@ import click
 from . import analysis, authoring, data, plot
 from .terminal import reporting_errors, stopping_cleanly, write_any_text
 
+OBJECTS_BETWEEN_COLLECTIONS = 100_000
+"""Python's 700 spends a tenth of a run on looking through the libraries' objects, none of which is garbage."""
+
 
 class Commands(click.Group):
     """A group that shows known faults as one message."""
@@ -17,6 +22,8 @@ class Commands(click.Group):
     def main(self, *arguments: Any, **options: Any) -> Any:
         """Start the program. `--help` prints before `invoke`."""
         write_any_text()
+        gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
+        atexit.register(gc.freeze)  # or the interpreter goes through every object once more as it ends
         return super().main(*arguments, **options)
 
     def invoke(self, ctx: click.Context) -> Any:

@@ -47,8 +47,8 @@ def pack(value: Any, arrays: dict[int, tuple[str, Any]]) -> Any:
     if sparse.issparse(value):
         csr = sparse.csr_array(value)
         return {"sparse": pack([csr.data, csr.indices, csr.indptr, csr.shape], arrays)}
-    if type(value) in RECORDS.values():
-        return {type(value).__name__: {f.name: pack(getattr(value, f.name), arrays) for f in fields(value)}}
+    if (kind := Graph if isinstance(value, Graph) else type(value)) in RECORDS.values():
+        return {kind.__name__: {f.name: pack(getattr(value, f.name), arrays) for f in fields(value)}}
     raise RunError(
         f"A plugin's state holds a {type(value).__name__} that cannot be saved. "
         "Keep JSON values (with text keys) and NumPy arrays of numbers or text."

@@ -2,6 +2,9 @@
 
 from kgcore import Spec, hookimpl
 
+SCORES = ("score", "control_marker", "control_prognosis")
+"""The columns that the model gives each patient."""
+
 
 @hookimpl
 def kgcore_algorithms() -> list[Spec]:

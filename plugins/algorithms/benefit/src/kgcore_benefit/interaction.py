@@ -16,7 +16,7 @@ import pandas as pd
 from kgcore import Evidence, Floats, Ints, Outcome, Settings, Study
 from kgcore.stats import centred, design, effects, interactions, normal_scores
 
-from .model import SCORES
+from . import SCORES
 
 STEP = "kgcore-benefit:benefit"
 WRONG_WAY = "The estimate points the wrong way, so the p-value counts as 1."

@@ -16,7 +16,7 @@ import pandas as pd
 from kgcore import Baseline, Context, Encoder, Floats, Graph, InputError, Ints, Result, Settings, Task
 from kgcore.stats import crossed, group_sums, regress
 
-from . import shrinkage
+from . import SCORES, shrinkage
 
 CLIP = 3.0
 """Standard deviations. A few wild values could otherwise carry an interaction."""
@@ -25,7 +25,6 @@ LEVEL_SIZE = 2.0
 FEWEST_CARRIERS = 20
 """The control's single marker needs so many patients on its rarer side, as the search asks."""
 FURTHER_STEPS = 2
-SCORES = ("score", "control_marker", "control_prognosis")
 DECIMALS = 10
 """Rounding keeps equal patients tied."""
 

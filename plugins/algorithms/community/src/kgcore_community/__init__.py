@@ -16,6 +16,7 @@ def kgcore_algorithms() -> list[Spec]:
             citation="Blondel et al. (2008) Fast unfolding of communities in large networks. J Stat Mech P10008",
             gives=GIVES,
             uses_outcome=False,
+            threads=True,
         ),
         Spec(
             "leiden",
@@ -24,6 +25,7 @@ def kgcore_algorithms() -> list[Spec]:
             citation="Traag, Waltman and van Eck (2019) From Louvain to Leiden. Sci Rep 9:5233",
             gives=GIVES,
             uses_outcome=False,
+            threads=True,
         ),
         Spec(
             "edmot",

@@ -3,7 +3,7 @@
 import numpy as np
 from pydantic import Field
 
-from kgcore import Graph, Ints, Settings, Signature, Task
+from kgcore import Floats, Graph, Ints, Settings, Signature, Task
 
 
 class ProposalParams(Settings):
@@ -22,22 +22,28 @@ def proposals(graph: Graph, task: Task, labels: Ints, params: ProposalParams) ->
     if markers is None or (ends < 0).any():
         return ()
     markers = markers.take(markers.index.isin(graph.index))
-    node, adjacency = graph.index.get_indexer(markers.index), graph.adjacency
-    degree = np.maximum(adjacency.sum(axis=1), 1e-300)
+    node = graph.index.get_indexer(markers.index)
+    degree = np.maximum(graph.times(np.ones(len(graph.nodes))), 1e-300)
     good_less_bad = np.array([1, -1])
     together = (labels[:, node, None] == labels[:, None, ends]).mean(axis=0) @ good_less_bad
-    of_patients = good_less_bad / degree[ends] @ adjacency[ends]
-    lean = ((adjacency @ of_patients)[node] / np.sqrt(degree[node])).round(12)
-    of_each_side = []
+    of_patients = _edges_of(graph, ends) @ (good_less_bad / degree[ends])
+    lean = (graph.times(of_patients)[node] / np.sqrt(degree[node])).round(12)
+    of_each_side, by_name = [], np.argsort(np.argsort(markers.names, kind="stable"))
     for sign in (1, -1):
-        best_first = np.lexsort((markers.names, -sign * lean, -sign * together))
+        best_first = np.lexsort((by_name, -sign * lean, -sign * together))
         of_each_side.append(best_first[: min(params.top, (sign * together > 0).sum())])
     singles = np.concatenate(of_each_side)
-    shared = (adjacency @ adjacency[node[singles]].toarray().T)[node] / np.sqrt(degree[node, None])
+    shared = graph.times(_edges_of(graph, node[singles]))[node] / np.sqrt(degree[node, None])
     found: dict[tuple[int, ...], None] = {(single,): None for single in singles}
     for single, overlap in zip(singles, shared.T.round(9), strict=True):
         near = (labels[:, node] == labels[:, node[single], None]).mean(axis=0)
         near[(markers.features == markers.features[single]) | (overlap == 0)] = 0
-        partners = np.lexsort((markers.names, -overlap, -near))[: min(params.neighbours, np.count_nonzero(near))]
+        some = np.flatnonzero(near)
+        partners = some[np.lexsort((by_name[some], -overlap[some], -near[some]))[: params.neighbours]]
         found.update({tuple(sorted((single, partner))): None for partner in partners})
     return tuple(Signature(markers.take(np.array(parts))) for parts in found)
+
+
+def _edges_of(graph: Graph, nodes: Ints) -> Floats:
+    """The adjacency matrix's columns for some nodes."""
+    return graph.times(np.arange(len(graph.nodes))[:, None] == nodes)

@@ -11,13 +11,15 @@ spare them numba's test for negative ones.
 import numpy as np
 from numba import njit
 
-from kgcore import Floats, Ints
+from kgcore import Bools, Floats, Ints
 
 Rows = tuple[Ints, Ints, Floats]
 """`indptr` (int64), `indices` (int32) and `data` (float32)."""
+Block = tuple[Bools, Bools]
+"""Further edges of weight 1, from the first nodes to the next: a matrix and its transpose, both in C order."""
 
 
-@njit(cache=True)
+@njit(cache=True, nogil=True)
 def sweep(rows: Rows, degree: Floats, label: Ints, volume: Floats, order: Ints, scale: float) -> float:
     """Move each node in turn to the best community among its neighbours'. Gives the gain."""
     indptr, indices, data = rows
@@ -46,47 +48,60 @@ def sweep(rows: Rows, degree: Floats, label: Ints, volume: Floats, order: Ints, 
     return gain
 
 
-@njit(cache=True)
-def tabulate(rows: Rows, label: Ints, size: int) -> Floats:
-    """Communities × nodes: the weight of each node's links to the others in each community."""
+@njit(cache=True, nogil=True)
+def _link(rows: Rows, block: Block, i: int, copies: float, links: Floats) -> None:
+    """Add so many copies of a node's edges to each other node's links."""
     indptr, indices, data = rows
-    links = np.zeros((size, len(label)))
+    for e in range(np.uint64(indptr[i]), np.uint64(indptr[i + 1])):
+        if indices[e] != i:
+            links[np.uint32(indices[e])] += copies * data[e]
+    height, width = block[0].shape
+    if i < height + width:
+        edges, others = (block[0][i], links[height:]) if i < height else (block[1][i - height], links)
+        for j in range(len(edges)):
+            others[j] += copies * edges[j]
+
+
+@njit(cache=True, nogil=True)
+def tabulate(rows: Rows, block: Block, copies: Floats, label: Ints, links: Floats) -> None:
+    """Fill communities × nodes with the weight of one copy of each node's links to the others in each community."""
     for i in range(len(label)):
-        row = links[label[i]]
-        for e in range(np.uint64(indptr[i]), np.uint64(indptr[i + 1])):
-            if indices[e] != i:
-                row[np.uint32(indices[e])] += data[e]
-    return links
+        if copies[i]:
+            _link(rows, block, i, copies[i], links[label[i]])
 
 
-@njit(cache=True)
+@njit(cache=True, nogil=True)
 def sweep_table(
-    rows: Rows, degree: Floats, label: Ints, volume: Floats, order: Ints, scale: float, links: Floats
+    edges: tuple[Rows, Block, Floats],
+    degree: Floats,
+    label: Ints,
+    volume: Floats,
+    order: Ints,
+    scale: float,
+    links: Floats,
 ) -> float:
     """`sweep`, from a table that it keeps up to date, so that it reads the edges only of the nodes that move."""
-    indptr, indices, data = rows
+    rows, block, copies = edges
     gain, occupied = 0.0, np.flatnonzero(volume > 0)
     for i in order:
         own, cost = label[i], scale * degree[i]
         volume[own] -= degree[i]
-        stay = links[own, i] - cost * volume[own]
+        stay = copies[i] * links[own, i] - cost * volume[own]
         best, most = own, stay
         for near in occupied:
-            worth = links[near, i] - cost * volume[near]
+            worth = copies[i] * links[near, i] - cost * volume[near]
             if worth > most and links[near, i] > 1e-9 * degree[i]:
                 best, most = near, worth
         volume[best] += degree[i]
         if best != own:
-            label[i], left, joined = best, links[own], links[best]
+            label[i] = best
             gain += most - stay
-            for e in range(np.uint64(indptr[i]), np.uint64(indptr[i + 1])):
-                if indices[e] != i:
-                    left[np.uint32(indices[e])] -= data[e]
-                    joined[np.uint32(indices[e])] += data[e]
+            _link(rows, block, i, -copies[i], links[own])
+            _link(rows, block, i, copies[i], links[best])
     return gain
 
 
-@njit(cache=True)
+@njit(cache=True, nogil=True)
 def collapse(rows: Rows, label: Ints, members: Ints, copies: Floats, size: int) -> tuple[Rows, Floats]:
     """The graph of the communities, and its degrees. `members` are the nodes that count, in order of `label`."""
     indptr, indices, data = rows
@@ -111,7 +126,7 @@ def collapse(rows: Rows, label: Ints, members: Ints, copies: Floats, size: int) 
     return (starts, ends[:count], weights[:count]), degree
 
 
-@njit(cache=True)
+@njit(cache=True, nogil=True)
 def refine(rows: Rows, degree: Floats, label: Ints, volume: Floats, order: Ints, scale: float) -> Ints:
     """Leiden's refinement: within each community, lone nodes join the best well-connected part that they touch."""
     indptr, indices, data = rows

@@ -7,8 +7,13 @@ import numpy as np
 from kgcore import Bools, Context, Draw, Graph, Ints, Result, Task
 
 from .modularity import Level, optimise
-from .partition import SearchParams as Params
-from .partition import detect, detect_in_draws
+from .partition import SearchParams, detect, detect_in_draws
+
+
+class Params(SearchParams):
+    """The starts, and the consensus."""
+
+    dense = True
 
 
 def run(graph: Graph, task: Task, params: Params, context: Context) -> Result:

@@ -16,9 +16,9 @@ from .edmot import edmot
 from .leiden import leiden
 from .louvain import louvain
 from .modularity import renumber
-from .partition import CommunityParams, Network, attach, copies_in, one_hot, tidy
+from .partition import CommunityParams, Method, Network, attach, copies_in, one_hot, tidy
 
-METHODS = {"louvain": louvain, "leiden": leiden, "edmot": edmot}
+METHODS: dict[str, Method] = {"louvain": louvain, "leiden": leiden, "edmot": edmot}
 TREE = 2000
 """The most patients in Ward's tree, whose memory grows with their square. Others join the nearest cluster."""
 FEWEST_PATIENTS = 3
@@ -50,7 +50,7 @@ def run(graph: Graph, task: Task, params: Params, context: Context) -> Result:
     whole = [np.ones(len(graph.nodes))] * params.runs
     drawn = [copies_in(draw, own, graph) for draw in context.draws("patient-bootstrap", task, params.runs)]
     runs = (network.communities(METHODS[params.method], settings, context.rng, copies) for copies in whole + drawn)
-    labels = np.array([attach(graph.adjacency, label) for label in runs])
+    labels = np.array([attach(graph, label) for label in runs])
     votes = sparse.hstack([one_hot(renumber(label[patients])) for label in labels], format="csr")
     markers = graph.adjacency[patients][:, graph.node_types != "outcome"]
 
@@ -60,7 +60,7 @@ def run(graph: Graph, task: Task, params: Params, context: Context) -> Result:
 
     label = np.full(len(graph.nodes), -1)
     label[patients] = max(_cuts(votes, params.max_groups, context.rng), key=score)
-    label = tidy(network.level, attach(graph.adjacency, label), network.patient.astype(float), params.min_patients)
+    label = tidy(network.level, attach(graph, label), network.patient.astype(float), params.min_patients)
     groups = renumber(label[patients])
     # A patient's confidence is the share of their group that is in their community, on average over the runs.
     confidence = np.full(len(task), np.nan)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import cycle, islice
 
@@ -19,6 +20,7 @@ FINER = (1.0, 1.2, 1.05)
 true ones early and can never be split again; a finer first pass keeps them apart."""
 TABLE = 4
 """A table of links is used when it has this many times fewer cells than there are edges."""
+NO_BLOCK = np.zeros((0, 0), bool), np.zeros((0, 0), bool)
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +41,35 @@ class Level:
         """As a sparse matrix."""
         return sparse.csr_array(self.rows[::-1], shape=(len(self.degree),) * 2, dtype=float)
 
+    def among(self, kept: Ints, copies: Floats) -> Level:
+        """Some of the nodes, each standing for `copies` alike ones."""
+        label = np.full(len(copies), -1)
+        label[kept] = np.arange(len(kept))
+        return self.collapse(label, copies)
+
+    def start(self, rng: np.random.Generator) -> Ints:
+        """The communities that a search starts from: each node alone."""
+        return np.arange(len(self.degree), dtype=np.int32)
+
+    def move(self, label: Ints, order: Ints, scale: float) -> Ints:
+        """Each node to its best community, in turn. Once there are few, a table of them is quicker than the edges."""
+        edges = self.rows, NO_BLOCK, np.ones(len(label), np.float32)
+        links, volume = None, np.zeros(0)
+
+        def sweep() -> float:
+            nonlocal links, label, volume
+            if links is None:
+                label = renumber(label)
+                volume = np.bincount(label, self.degree).astype(float)
+                if TABLE * len(volume) * len(label) >= len(self.rows[1]):
+                    return kernels.sweep(self.rows, self.degree, label, volume, order, scale)
+                links = np.zeros((len(volume), len(label)))
+                kernels.tabulate(*edges, label, links)
+            return kernels.sweep_table(edges, self.degree, label, volume, order, scale, links)
+
+        until_settled(sweep, self.degree.sum())
+        return renumber(label)
+
     def collapse(self, label: Ints, copies: Floats | None = None) -> Level:
         """One node for each label from 0; -1 leaves a node out. Each node stands for `copies` alike ones."""
         copies = np.where(label >= 0, 1.0 if copies is None else copies, 0.0)
@@ -56,7 +87,8 @@ class Level:
 
 def renumber(label: Ints) -> Ints:
     """Labels from 0 with no gaps, in their order."""
-    return np.unique(label, return_inverse=True)[1].astype(np.int32)
+    label = label - label.min(initial=0)
+    return (np.cumsum(np.bincount(label) > 0, dtype=np.int32) - 1)[label]
 
 
 def optimise(level: Level, resolution: float, starts: int, rng: np.random.Generator, refine: bool = False) -> Ints:
@@ -66,7 +98,7 @@ def optimise(level: Level, resolution: float, starts: int, rng: np.random.Genera
     """
     scale, found = resolution / (level.degree.sum() or 1.0), []
     for finer in islice(cycle(FINER), starts):
-        label, climbed = _climb(level, np.arange(len(level.degree), dtype=np.int32), finer * scale, rng, refine)
+        label, climbed = _climb(level, level.start(rng), finer * scale, rng, refine)
         found.append(_climb(level, label, scale, rng, refine)[0] if climbed or finer != 1 else label)
     return found[0] if starts == 1 else max(found, key=lambda label: round(level.modularity(label, resolution), 9))
 
@@ -77,27 +109,20 @@ def _climb(level: Level, label: Ints, scale: float, rng: np.random.Generator, re
     first = None
     while True:
         order = rng.permutation(len(label))
-        label = part = _move(level, label, order, scale)
+        label = part = level.move(label, order, scale)
         first = label if first is None else first
         if refine:
             volume = np.bincount(label, level.degree).astype(float)
             part = renumber(kernels.refine(level.rows, level.degree, label, volume, order, scale))
         if part.max(initial=-1) + 1 == len(label):
             return label[node], not np.array_equal(label[node], first)
-        level, node, label = level.collapse(part), part[node], label[np.unique(part, return_index=True)[1]]
+        of_part = np.empty(part.max() + 1, np.int32)
+        of_part[part] = label
+        level, node, label = level.collapse(part), part[node], of_part
 
 
-def _move(level: Level, label: Ints, order: Ints, scale: float) -> Ints:
-    """Sweep until little is gained. Once there are few communities, a table of them is quicker than the edges."""
-    links, total = None, 0.0
-    while True:
-        if links is None:
-            label = renumber(label)
-            volume = np.bincount(label, level.degree).astype(float)
-            if TABLE * len(volume) * len(label) < len(level.rows[1]):
-                links = kernels.tabulate(level.rows, label, len(volume))
-        state = level.rows, level.degree, label, volume, order, scale
-        gain = kernels.sweep(*state) if links is None else kernels.sweep_table(*state, links)
-        if gain <= TOLERANCE * total + 1e-12 * volume.sum():
-            return renumber(label)
+def until_settled(sweep: Callable[[], float], weight: float) -> None:
+    """Sweep until little is gained."""
+    total = 0.0
+    while (gain := sweep()) > TOLERANCE * total + 1e-12 * weight:
         total += gain

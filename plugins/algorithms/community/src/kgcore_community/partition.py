@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
@@ -16,6 +16,7 @@ from kgcore.stats import by_size
 
 from .co_occurrence import ProposalParams, proposals
 from .consensus import consensus
+from .dense import DenseLevel
 from .modularity import Level, renumber
 
 Method = Callable[[Level, Bools, Any, np.random.Generator], Ints]
@@ -45,6 +46,9 @@ class CommunityParams(ProposalParams):
 class SearchParams(CommunityParams):
     """With the number of starts, and the consensus."""
 
+    dense: ClassVar[bool] = False
+    """Whether the method can work on a `DenseLevel`."""
+
     starts: int = Field(3, ge=1, le=1000)
     """The best of so many starts is kept. Past 100,000 edges a draw of patients gets one, to save time."""
     draws: int = Field(10, ge=0, le=1000)
@@ -64,18 +68,20 @@ class Network:
     """The nodes that shape communities."""
 
     @classmethod
-    def of(cls, graph: Graph, params: CommunityParams) -> Network:
-        """With rare and nearly universal markers set aside."""
-        if (graph.weight < 0).any():
+    def of(cls, graph: Graph, params: CommunityParams, dense: bool = False) -> Network:
+        """With rare and nearly universal markers set aside. `dense` says that the method can work on a `DenseLevel`."""
+        loose, (rows, columns) = graph.beside_block(), graph.block.shape
+        if (loose.weight < 0).any():
             raise InputError("Modularity is not defined for edges of negative weight. Give the graph positive weights.")
-        adjacency, patient = graph.adjacency, graph.node_types == "patient"
+        patient, marker = graph.node_types == "patient", graph.node_types == "marker"
         fewest = min(CARRIERS_AT_MOST, patient.sum() // ONE_IN) if params.min_carriers is None else params.min_carriers
-        carriers, marker = np.diff(adjacency.indptr), graph.node_types == "marker"
-        aside = marker & (carriers < fewest)
-        aside[aside] = adjacency[aside] @ ~patient == 0
-        aside |= marker & (adjacency @ patient > params.max_share * patient.sum())
+        carriers = np.diff(loose.adjacency.indptr)
+        carriers[rows : rows + columns] += graph.block.sum(axis=0, dtype=np.int32)
+        to_patients, to_others = graph.times(np.column_stack([patient, ~patient])).T
+        aside = marker & (((carriers < fewest) & (to_others == 0)) | (to_patients > params.max_share * patient.sum()))
         by_id = np.argsort(graph.nodes, kind="stable")
-        return cls(Level.of(adjacency), patient, by_id[~aside[by_id]])
+        dense &= rows > 0 and graph.edge_count > LARGE and params.resolution <= 1
+        return cls(DenseLevel.of_graph(graph) if dense else Level.of(graph.adjacency), patient, by_id[~aside[by_id]])
 
     def communities(
         self, method: Method, params: CommunityParams, rng: np.random.Generator, copies: Floats | None = None
@@ -84,8 +90,7 @@ class Network:
         copies = np.ones(len(self.patient)) if copies is None else copies
         kept = self.by_id[copies[self.by_id] > 0]
         label = np.full(len(copies), -1)
-        label[kept] = np.arange(len(kept))
-        drawn, patient = self.level.collapse(label, copies), self.patient[kept]
+        drawn, patient = self.level.among(kept, copies), self.patient[kept]
         # Patients with no edge are alike, in having no marker.
         found = renumber(np.where((drawn.degree == 0) & patient, -1, method(drawn, patient, params, rng)))
         label[kept] = tidy(drawn, found, copies[kept] * patient, params.min_patients)
@@ -94,11 +99,11 @@ class Network:
 
 def detect(method: Method, graph: Graph, task: Task, params: SearchParams, context: Context) -> Result:
     """A method's `run`. Communities are numbered from 1. A patient who stays with none is in no group."""
-    network, own = Network.of(graph, params), graph.index.get_indexer(patient_nodes(task.samples))
-    label = attach(graph.adjacency, network.communities(method, params, context.rng))
+    network, own = Network.of(graph, params, params.dense), graph.index.get_indexer(patient_nodes(task.samples))
+    label = attach(graph, network.communities(method, params, context.rng))
     groups, metrics, patients = None, {}, own[own >= 0]
     if params.draws and len(patients):
-        count = (params.draws + 1) // 2 if len(graph.source) > LARGE else params.draws
+        count = (params.draws + 1) // 2 if graph.edge_count > LARGE else params.draws
         once = params.model_copy(update={"starts": 1})
         drawn = (copies_in(draw, own, graph) for draw in context.draws("subsample", task, count))
         runs = (network.communities(method, once, context.rng, copies)[patients] for copies in drawn)
@@ -131,12 +136,12 @@ def detect_in_draws(
 
     Not so if outcomes are shuffled, or if patients are joined to each other: who is whose neighbour then changes.
     """
-    network, own = Network.of(graph, params), graph.index.get_indexer(patient_nodes(task.samples))
+    network, own = Network.of(graph, params, params.dense), graph.index.get_indexer(patient_nodes(task.samples))
     if any(draw.outcome_rows is not None for draw in draws) or not (own >= 0).any():
         return None
-    if (network.patient[graph.source] & network.patient[graph.target]).any():
+    if graph.joins("patient"):
         return None
-    if len(graph.source) > LARGE:
+    if graph.edge_count > LARGE:
         params = params.model_copy(update={"starts": 1})
     pairs = zip(draws, rng.spawn(len(draws)), strict=True)
     runs = (network.communities(method, params, seeded, copies_in(draw, own, graph)) for draw, seeded in pairs)
@@ -150,11 +155,15 @@ def copies_in(draw: Draw, own: Ints, graph: Graph) -> Floats:
     return copies
 
 
-def attach(adjacency: sparse.csr_array, label: Ints) -> Ints:
+def attach(graph: Graph, label: Ints) -> Ints:
     """Nodes with no community join the one they are most tied to for its volume, or else make one together."""
     if (label >= 0).all():
         return label
-    links = adjacency @ one_hot(label)
+    links = (
+        sparse.csr_array(graph.times(one_hot(label).toarray()))
+        if graph.block.size
+        else graph.adjacency @ one_hot(label)
+    )
     ties = sparse.csr_array(links[label < 0] / np.maximum(links.sum(axis=0), 1e-300))
     attached = label.copy()
     attached[label < 0] = np.where(ties.sum(axis=1) > 0, ties.argmax(axis=1), label.max() + 1)

@@ -13,5 +13,6 @@ def kgcore_algorithms() -> list[Spec]:
             f"{__name__}.pagerank",
             citation="Cohen-Setton et al. (2025) PRESSnet. Research Square, doi:10.21203/rs.3.rs-8289747/v1",
             gives=("scores", "predictions", "held_out", "signatures"),
+            threads=True,
         )
     ]

@@ -45,7 +45,7 @@ class Params(Settings):
 
 def run(graph: Graph, task: Task, params: Params, context: Context) -> Result:
     """Node scores and, given patients with outcomes, their predictions and proposed signatures."""
-    if (graph.weight < 0).any():
+    if (graph.beside_block().weight < 0).any():
         raise InputError("pagerank cannot walk along edges of negative weight. Give the graph positive weights.")
     own = graph.index.get_indexer(patient_nodes(task.samples))
     rows = np.flatnonzero(own >= 0)
@@ -78,7 +78,7 @@ def run_batch(graph: Graph, task: Task, params: Params, context: Context, draws:
     patient = graph.node_types == "patient"
     if params.seeds != "residuals" or task.outcome is None or not patient.any():
         return None
-    if (patient[graph.source] & patient[graph.target]).any():  # who is whose neighbour depends on the draw
+    if graph.joins("patient"):  # who is whose neighbour depends on the draw
         return None
     return [Result(scores=column.dropna()) for _, column in _walk(graph, task, params, draws).items()]
 
@@ -100,11 +100,13 @@ def _walk(graph: Graph, task: Task, params: Params, draws: Sequence[Draw]) -> pd
             total = np.bincount(draw.rows, _patient_seeds(task, strata, draw), len(task))
             seeds[own[own >= 0], k] = (total / np.maximum(count, 1))[own >= 0]
     leading_patients = int(np.argmin(np.append(graph.node_types == "patient", False)))
+    plain = graph.joins("patient") or len(graph.block) != leading_patients
+    adjacency, block = (graph.adjacency, None) if plain else (graph.beside_block().adjacency, graph.block)
     scores, width = np.empty(seeds.shape), max(1, BATCH_CELLS // max(len(seeds), 1))
     for start in range(0, len(draws), width):
         some = slice(start, start + width)
         scores[:, some] = personalised_pagerank(
-            graph.adjacency, seeds[:, some], params.damping, copies[:, some], leading_patients
+            adjacency, seeds[:, some], params.damping, copies[:, some], leading_patients, block
         )
     return pd.DataFrame(np.where(copies > 0, scores, np.nan), graph.index)
 

@@ -10,12 +10,12 @@ import numpy as np
 import pandas as pd
 
 from kgcore import Bools, Floats, Ints, Likelihood, Link, Markers, Task
+from kgcore.stats import times
 
 SHRINK = 0.1
 """The share of the cohort that is added to each marker's degree, so that a rare marker cannot decide a risk."""
 LEAST_Z = 0.1
 """The slope is at least this many standard errors, so that noise flattens a prediction but never reverses it."""
-BLOCK = 256
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,13 +75,8 @@ def _slope(likelihood: Likelihood, held_out: Floats) -> float:
 
 
 def _collect(present: Bools, measured: Bools, share: Floats, weights: Floats) -> Floats:
-    """In blocks of rows, since a product turns each cell into eight bytes."""
-    total = np.empty((len(present), weights.shape[1]))
     expected = share[:, None] * weights
-    for start in range(0, len(present), BLOCK):
-        rows = slice(start, start + BLOCK)
-        total[rows] = present[rows] @ weights - measured[rows] @ expected
-    return total
+    return times(present, weights) - (expected.sum(axis=0) if measured.all() else times(measured, expected))
 
 
 def two_means(values: Floats) -> float:

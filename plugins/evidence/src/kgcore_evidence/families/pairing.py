@@ -149,7 +149,7 @@ class Pairs:
 
     def members(self, found: Found) -> tuple[Bools, Bools]:
         """Pairs × parts × samples: who has each part; and pairs × samples: who has both measured."""
-        measured = self.rows[self.pattern[found.parts]].all(axis=1)
+        measured = np.asarray(self.rows[self.pattern[found.parts]].all(axis=1))
         return (self.rows[found.parts] ^ (found.sides[..., None] == 1)) & measured[:, None], measured
 
     def exact(self, found: Found, baseline: Baseline) -> Found:

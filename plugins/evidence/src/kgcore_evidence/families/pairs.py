@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import ndtri
@@ -80,7 +80,7 @@ def run(study: Study, baseline: Baseline, params: Settings) -> Hypotheses | None
     tested = (np.minimum((groups == 1).sum(axis=0), (groups == 0).sum(axis=0)) >= space.fewest) & partners.all(axis=1)
     return Hypotheses(
         [Signature(markers.take(each)) for each in parts[tested]],
-        PairSearch.of(space, Recut.of(study), settings),
+        PairSearch.of(space, baseline, Recut.of(study), settings),
         listed=group_z(groups[:, tested], baseline),
         tries=partners[tested].max(axis=1).astype(float),
         weight=WEIGHT,
@@ -130,12 +130,16 @@ class PairSearch:
     """How many of the best pairs are kept for triples."""
 
     @classmethod
-    def of(cls, space: Space, recut: Recut | None, params: Params) -> PairSearch:
-        """The search of a cohort's space."""
+    def of(cls, space: Space, baseline: Baseline, recut: Recut | None, params: Params) -> PairSearch:
+        """The search of a cohort's space. Where the outcome chooses the singles, one shuffle gives the floor."""
         floor, fixed = floor_of(COUNTED, space.size), space.singles
         if recut is not None:
             fixed = fixed.take(~np.isin(fixed.feature, recut.task.names))
-        return cls(space, floor, recut, fixed, GROWN if params.depth > 2 else 0)
+        search = cls(space, floor, recut, fixed, GROWN if params.depth > 2 else 0)
+        if recut is None and not space.screened:
+            return search
+        trial = search.scan(baseline.shuffled(np.random.default_rng(0))).deviances
+        return replace(search, floor=float(trial.min())) if len(trial) == COUNTED else search
 
     def __call__(self, baselines: Sequence[Baseline]) -> Floats:
         """The pairs' largest |z| under each baseline."""

@@ -185,19 +185,16 @@ def _passes(inside: Sums, whole: Sums, floor: float, fewest: float, skew: float)
 def _sums(bits: Ints, tallies: Floats, pattern: Ints, parts: Ints, sides: Ints) -> Floats:
     """`bits` is columns × words here."""
     sums = np.empty((2, len(tallies), len(parts)), np.float32)
-    inside, measured = np.empty(bits.shape[1], np.float32), np.empty(bits.shape[1], np.float32)
     for pair in range(len(parts)):
         i, j = parts[pair, 0], parts[pair, 1]
         turn_i, turn_j = np.uint32(-sides[pair, 0]), np.uint32(-sides[pair, 1])  # all ones for a complement
-        for word in range(bits.shape[1]):
-            known = np.uint32(bits[pattern[i], word] & bits[pattern[j], word])
-            inside[word] = _shared((bits[i, word] ^ turn_i) & (bits[j, word] ^ turn_j), known)
-            measured[word] = _shared(known, known)
+        has_i, has_j = pattern[i], pattern[j]
         for k in range(len(tallies)):
             of_inside = of_measured = np.float32(0)
             for word in range(bits.shape[1]):
-                of_inside += inside[word] * tallies[k, word]
-                of_measured += measured[word] * tallies[k, word]
+                known = bits[has_i, word] & bits[has_j, word]
+                of_inside += _shared((bits[i, word] ^ turn_i) & (bits[j, word] ^ turn_j), known) * tallies[k, word]
+                of_measured += _shared(known, known) * tallies[k, word]
             sums[0, k, pair], sums[1, k, pair] = of_inside, of_measured
     return sums
 

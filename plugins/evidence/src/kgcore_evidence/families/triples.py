@@ -27,7 +27,7 @@ def run(study: Study, baseline: Baseline, params: Settings) -> Hypotheses | None
     space = Space.of(task, baseline, settings)
     if len(space.singles) < 3 or not space.size:
         return None
-    growth = _Growth(PairSearch.of(space, Recut.of(study), settings))
+    growth = _Growth(PairSearch.of(space, baseline, Recut.of(study), settings))
     rules = growth.best(baseline)
     tries = np.full(len(rules), float(len(space.singles)))
     listed = group_z(np.array([rule.evaluate(task) for rule in rules]).reshape(-1, len(task)).T, baseline)

@@ -54,7 +54,7 @@ def _ranking(study: Study, sample: Sample, name: str) -> Ranking | None:
 def _verdict(study: Study, name: str, rows: pd.DataFrame) -> str:
     def has_graph(chain: str) -> bool:
         fit = study.fit(chain)
-        return study.discovery is None and fit.result.graph is not None and len(fit.result.graph.source) > 0
+        return study.discovery is None and fit.result.graph is not None and fit.result.graph.edge_count > 0
 
     verbs = np.select([rows["low"] > 0, rows["high"] < 0], ["better than", "worse than"], "no better than")
     parts = [

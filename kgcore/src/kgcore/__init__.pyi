@@ -68,8 +68,8 @@ from .engine.findings import Findings as Findings
 from .engine.model import Model as Model
 from .engine.plan import Chain as Chain
 from .engine.retest import Expectations as Expectations
+from .engine.score_test import ScoreTest as ScoreTest
 from .engine.scoring import RuleTest as RuleTest
-from .engine.scoring import ScoreTest as ScoreTest
 from .engine.scoring import column_terms as column_terms
 from .engine.scoring import rule_terms as rule_terms
 from .engine.significance import ALPHA as ALPHA

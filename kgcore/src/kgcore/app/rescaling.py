@@ -9,7 +9,7 @@ import pandas as pd
 
 from ..contracts.arrays import Bools, Floats, Ints
 from ..contracts.task import Task
-from ..stats import rank_shares
+from ..stats import for_blocks, rank_shares
 
 STEPS = 20
 """A run keeps each feature's least value, its largest, and the quantiles that make so many equal steps."""
@@ -22,13 +22,18 @@ FEWEST_SAMPLES, FEWEST_IN_ASSAY = 10, 10
 
 def quantiles(task: Task) -> Floats:
     """Quantiles × columns; NaN for a column that is not numeric."""
-    numeric = np.array([column.kind == "numeric" for column in task.columns], bool)
-    found = np.full((STEPS + 1, len(numeric)), np.nan, np.float32)
-    if len(task):
-        rising = np.sort(task.values[:: 1 + len(task) // MOST_ROWS, numeric], axis=0)  # blanks sort last
+    numeric = np.flatnonzero([column.kind == "numeric" for column in task.columns])
+    found = np.full((STEPS + 1, len(task.columns)), np.nan, np.float32)
+    values = task.values[:: 1 + len(task) // MOST_ROWS]
+
+    def fill(some: slice) -> None:
+        rising = np.sort(values[:, numeric[some]], axis=0)  # blanks sort last
         last = np.maximum((~np.isnan(rising)).sum(axis=0) - 1, 0)
         places = np.outer(np.linspace(0, 1, STEPS + 1), last).round().astype(int)
-        found[:, numeric] = np.take_along_axis(rising, places, axis=0)
+        found[:, numeric[some]] = np.take_along_axis(rising, places, axis=0)
+
+    if len(task):
+        for_blocks(fill, len(numeric), len(values))
     return found
 
 

@@ -13,7 +13,8 @@ from ..contracts.arrays import Bools, Floats, Ints, crossed
 from ..contracts.outcome import Outcome
 from ..contracts.task import Task
 from ..stats import design, normal_scores, regress
-from .scoring import ScoreTest, curve_terms
+from .score_test import ScoreTest
+from .scoring import curve_terms
 from .significance import bar_of
 
 MOST_PROGNOSTIC = 10

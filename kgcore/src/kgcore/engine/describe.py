@@ -11,7 +11,7 @@ from scipy.special import chdtrc
 from ..contracts.arrays import Bools, Floats, Ints
 from ..contracts.signature import Signature, carriers, measurements
 from ..contracts.task import Task
-from ..stats import design, effects, interactions, regress
+from ..stats import design, effects, for_blocks, interactions, regress
 from .scoring import allowed_for
 
 EFFECT = ["effect", "effect_low", "effect_high"]
@@ -104,8 +104,11 @@ def _per_sd(rules: Sequence[Signature], task: Task, strata: Ints, covariates: Fl
         if rule.whole or (rule.score is None and len(rule.parts) == 1 and rule.features[0] in numeric)
     ]
     found = np.full(len(rules), np.nan)
-    values = pd.DataFrame(measurements([rules[j] for j in rows], task, turned=False))
-    if rows:
+
+    def fill(some: slice) -> None:
+        values = pd.DataFrame(measurements([rules[j] for j in rows[some]], task, turned=False))
         standard = (values - values.mean()) / values.std().replace(0, np.nan)
-        found[rows] = _compared(task, standard.to_numpy(), strata, covariates)["effect"]
+        found[rows[some]] = _compared(task, standard.to_numpy(), strata, covariates)["effect"]
+
+    for_blocks(fill, len(rows), len(task))
     return found

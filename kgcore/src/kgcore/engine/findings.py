@@ -33,7 +33,7 @@ class Findings:
     bars: Floats
     """The absolute z-score that each rule must pass to be the first finding; NaN if that is unknown."""
     tests: Sequence[RuleTest] = ()
-    """Their columns, side by side, are the rules. Only the main endpoint's are kept."""
+    """Their columns, side by side, are the rules. Empty where they were not kept."""
     families: dict[str, Hypotheses] = field(default_factory=dict)
     null: JointNull | None = None
     """Its first families are those of `searched`, in their order."""
@@ -66,7 +66,7 @@ def tabulate(rules: Sequence[Signature], task: Task, baseline: Baseline) -> tupl
     table, test = describe(rules, task), RuleTest(rules, task, baseline)
     z = test([baseline])[0].astype(float)
     whole = np.array([rule.whole for rule in rules], bool)
-    table["test"] = np.select([~whole, z == test.trend.z([baseline])[0]], ["groups", "trend"], "tail")
+    table["test"] = np.select([~whole, z == test.trends([baseline])[0]], ["groups", "trend"], "tail")
     table["z"] = z = _given_scores(z, rules, task, baseline)
     own = np.where(in_both_arms(rules, task), test.p(z), np.nan)
     table["p_cut"] = table["p_nominal"].where(whole)

@@ -123,7 +123,8 @@ class Study:
         return self.findings or self._keep(retest(self, expected))
 
     def _keep(self, findings: Findings) -> Findings:
-        self.findings, self._verdicts = findings, findings.verdicts()
+        """The rules' tests take 20 bytes for each cell of the cohort, so only the first to ask gets them."""
+        self.findings, self._verdicts = replace(findings, tests=()), findings.verdicts()
         return findings
 
     @property

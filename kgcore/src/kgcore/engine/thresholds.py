@@ -15,6 +15,7 @@ from ..contracts.errors import InputError, nearest
 from ..contracts.markers import Markers
 from ..contracts.task import Task
 from ..plugins.registry import Plugin, registry
+from ..stats import for_blocks
 from .needs import check_outcome
 from .setup import Setup
 
@@ -25,9 +26,10 @@ Block = tuple[Ints, list[str], Floats, Floats]
 def thresholders(task: Task, setup: Setup) -> list[tuple[Plugin, Any, list[int]]]:
     """Each thresholder in use, its parameters, and the positions of the numeric columns that it cuts."""
     columns: dict[Any, list[int]] = defaultdict(list)
+    named, default = setup.thresholds.columns, setup.thresholds.default
     for j, column in enumerate(task.columns):
         if column.kind == "numeric":
-            rule = setup.thresholds.columns.get(column.name, setup.thresholds.default)
+            rule = named.get(column.name, default)
             columns[rule if rule is None or isinstance(rule, str) else tuple(np.ravel(rule).tolist())].append(j)
     found = []
     for rule, positions in columns.items():
@@ -60,12 +62,20 @@ def _cutoffs(plugin: Plugin, params: Any, task: Task, positions: Ints) -> Floats
     if "outcome" in plugin.needs and task.outcome is None:
         raise InputError(f"The thresholder {plugin.name} needs an outcome. Add [outcome] to the config.")
     check_outcome(plugin, task)
+    seen = task if plugin.uses_outcome(params) else replace(task, outcome=None)
+    if not plugin.spec.threads or not len(positions):
+        return _cut_columns(plugin, params, seen, positions)
+    parts = for_blocks(lambda some: _cut_columns(plugin, params, seen, positions[some]), len(positions), len(task))
+    width = max(part.shape[1] for part in parts)
+    return np.vstack([np.pad(part, ((0, 0), (0, width - part.shape[1])), constant_values=np.nan) for part in parts])
+
+
+def _cut_columns(plugin: Plugin, params: Any, task: Task, positions: Ints) -> Floats:
     values = task.values[:, positions]
     if not (measured := ~np.isnan(values).all(axis=0)).any():
         return np.full((len(positions), 0), np.nan)
     values = values if measured.all() else values[:, measured]
-    seen = task if plugin.uses_outcome(params) else replace(task, outcome=None)
-    given = np.asarray(plugin.load().run(values, seen, params), float).reshape(values.shape[1], -1)
+    given = np.asarray(plugin.load().run(values, task, params), float).reshape(values.shape[1], -1)
     cuts = np.full((len(positions), given.shape[1]), np.nan)
     cuts[measured] = _shorten(np.sort(np.where(np.isfinite(given), given, np.nan)), values)
     cuts[:, 1:][cuts[:, 1:] == cuts[:, :-1]] = np.nan

@@ -64,7 +64,7 @@ class Spec:
     api: int = API
     threads: bool = False
     """For a step, a thresholder or a family: several threads may call it at once, and it does most of its work outside
-    the interpreter's lock. Its draws then need no other processes."""
+    the interpreter's lock. Its draws then need no other processes, and a thresholder gets its columns in blocks."""
 
     def fault(self, kind: str, outcomes: Collection[str]) -> str:
         """What is misspelt in it, given its kind and the installed kinds of outcome; or nothing."""

@@ -20,7 +20,7 @@ from .proportional_hazards import proportional_hazards
 from .ranks import centred, group_sums, normal_scores, rank_shares
 from .regression import cox, cox_each, logistic, logistic_each, regress
 from .risk_sets import RiskSets, Timed
-from .threads import in_threads
+from .threads import for_blocks, in_threads
 
 __all__ = [
     "Curve",
@@ -45,6 +45,7 @@ __all__ = [
     "design",
     "deviance",
     "effects",
+    "for_blocks",
     "group_sums",
     "holm",
     "in_threads",

@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ..contracts.arrays import Bools, Floats, crossed
-from .threads import in_threads
+from .threads import for_blocks
 
 if TYPE_CHECKING:
     from ..contracts.outcome import Outcome, Strata
@@ -60,10 +60,9 @@ def _table(
 ) -> pd.DataFrame:
     groups = np.atleast_2d(np.asarray(groups).T)
     shared = [] if covariates is None else list(covariates.T)
-    width = max(1, BLOCK_CELLS // max(groups.shape[1], 1))
 
-    def fitted(start: int) -> dict[str, NDArray[Any]]:
-        block = groups[start : start + width].astype(float)
+    def fitted(some: slice) -> dict[str, NDArray[Any]]:
+        block = groups[some].astype(float)
         x = np.stack(np.broadcast_arrays(*terms(block), *shared), axis=1)
         fit, inside, outside = outcome.regress(x, strata), block == 1, block == 0
         only_groups = x.shape[1] == 1 and (inside | outside | np.isnan(block)).all()
@@ -81,7 +80,7 @@ def _table(
             "penalised": fit.penalised[:, 0],
         }
 
-    blocks = list(in_threads(fitted, range(0, max(len(groups), 1), width)))
+    blocks = for_blocks(fitted, max(len(groups), 1), groups.shape[1], BLOCK_CELLS)
     return pd.DataFrame({name: np.concatenate([block[name] for block in blocks]) for name in blocks[0]})
 
 

@@ -11,7 +11,7 @@ from scipy import sparse
 from scipy.special import ndtri
 
 from ..contracts.arrays import BLOCK_CELLS, Floats, Ints
-from .threads import in_threads
+from .threads import for_blocks
 
 
 def rank_shares(values: Floats, within: NDArray[Any] | None = None) -> Floats:
@@ -27,11 +27,10 @@ def normal_scores(values: Floats, within: NDArray[Any] | None = None) -> Floats:
 def _by_rank(values: Floats, within: NDArray[Any] | None, scale: Callable[[Floats], Floats]) -> Floats:
     scaled = np.empty(values.shape, np.float32, order="F")
     parts: list[Any] = [slice(None)] if within is None else [within == level for level in np.unique(within)]
-    width = max(1, BLOCK_CELLS // max(len(values), 1))
 
-    def fill(start: int) -> None:
+    def fill(some: slice) -> None:
         for rows in parts:
-            block = np.ascontiguousarray(values[rows, start : start + width].T)
+            block = np.ascontiguousarray(values[rows, some].T)
             measured = ~np.isnan(block)
             counts = measured.sum(axis=1, keepdims=True)
             halves = _half_ranks(block if measured.all() else np.where(measured, block, np.inf))
@@ -39,9 +38,9 @@ def _by_rank(values: Floats, within: NDArray[Any] | None, scale: Callable[[Float
                 own = scale((np.arange(2 * block.shape[1]) / max(2 * block.shape[1], 1)).astype(np.float32))[halves]
             else:
                 own = scale(np.where(measured, halves / np.maximum(2 * counts, 1), np.nan).astype(np.float32))
-            scaled[rows, start : start + width] = own.T
+            scaled[rows, some] = own.T
 
-    list(in_threads(fill, range(0, values.shape[1], width)))
+    for_blocks(fill, values.shape[1], len(values), BLOCK_CELLS)
     return scaled
 
 

@@ -11,6 +11,8 @@ from typing import TypeVar
 Item = TypeVar("Item")
 Value = TypeVar("Value")
 
+LARGE_BLOCK = 1_000_000
+"""So many cells repay a few milliseconds of the interpreter's time, and their copies take little memory."""
 _ALLOWED = ContextVar("threads", default=1)
 
 
@@ -41,3 +43,13 @@ def in_threads(function: Callable[[Item], Value], items: Iterable[Item], most: i
         context = copy_context()
     with ThreadPoolExecutor(threads) as pool:
         yield from pool.map(lambda item: context.copy().run(function, item), items)
+
+
+def for_blocks(function: Callable[[slice], Value], count: int, cells: int, size: int = LARGE_BLOCK) -> list[Value]:
+    """A function of each slice of `count` items that have so many `cells` each, in threads, so that little is held.
+
+    >>> for_blocks(lambda some: some.stop, 3, cells=5, size=10)
+    [2, 3]
+    """
+    width = max(1, size // max(cells, 1))
+    return list(in_threads(function, (slice(start, min(start + width, count)) for start in range(0, count, width))))

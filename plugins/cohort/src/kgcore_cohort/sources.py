@@ -59,6 +59,7 @@ def read_data(config: Config, like: tuple[Column, ...] | None, opened: set[Path]
         key, patient = (former.get(name or "", name) for name in (data.id, config.cohort.patient))
         source = kind(data.model_copy(update={"id": key}), config.folder, own, patient, known, like, opened, notes)
         tables = read_tables(replace(source, others=tuple(each.path for each in config.data)), config)
+        source.memo.clear()
         new = _new_names(source, tables)
         found[position] = [(data, _renamed(table, new)) for table in tables]
         known = known.union(*(table.clinical.index.dropna() for table in tables))

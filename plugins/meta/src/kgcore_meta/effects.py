@@ -8,14 +8,14 @@ import numpy as np
 import pandas as pd
 
 from kgcore import Baseline, Bools, Floats, Outcome, Signature, Task, adjustment, measurements
-from kgcore.stats import crossed, normal_scores
+from kgcore.stats import crossed, for_blocks, normal_scores
 
 from . import terms
 
 FEWEST = 3
 """With fewer samples on a side, a cohort gives no estimate."""
-BLOCK_CELLS, FITTED_CELLS = 2_000_000, 60_000
-"""Terms are worked on in blocks that bound the memory, and fitted in smaller ones that stay in the cache."""
+FITTED_CELLS = 60_000
+"""Terms are fitted in blocks that stay in the processor's cache."""
 ESTIMATES = ["effect", "coefficient", "se", "z", "information"]
 COUNTS = ["n", "events", "n_other"]
 COLUMNS = ["cohort", "endpoint", *terms.IDENTITY, *COUNTS, *ESTIMATES, "searched"]
@@ -24,10 +24,13 @@ COLUMNS = ["cohort", "endpoint", *terms.IDENTITY, *COUNTS, *ESTIMATES, "searched
 def of_cohort(task: Task, baseline: Baseline, rules: Mapping[str, Signature]) -> pd.DataFrame:
     """A row for each term of the task's columns, and for some further rules under their terms' names."""
     own, covariates = terms.of_columns(task.columns), adjustment(task)[0]
-    width, parts = max(1, BLOCK_CELLS // len(task)), []
-    for block in (own.iloc[start : start + width] for start in range(0, len(own), width)):
+
+    def estimated(some: slice) -> pd.DataFrame:
+        block = own.iloc[some]
         figures = _estimated(terms.values_of(block, task), block["code"].isna().to_numpy(), task, baseline, covariates)
-        parts.append(block[terms.IDENTITY].reset_index(drop=True).join(figures))
+        return block[terms.IDENTITY].reset_index(drop=True).join(figures)
+
+    parts = for_blocks(estimated, len(own), len(task))
     if rules:
         names = [name.removesuffix(terms.PER_SD) for name in rules]
         values = np.column_stack([_values(rule, task) for rule in rules.values()])

@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 
 from kgcore import ALPHA, Encoder, Floats, Ints, Strings, Task
-from kgcore.stats import benjamini_hochberg, chi_square_p, deviance
+from kgcore.stats import benjamini_hochberg, chi_square_p, deviance, for_blocks
 
 FEATURE_COLUMNS = ["group", "marker", "share", "share_other", "q"]
 MOST_COMPARED = 1000
 """Separation is measured on a sample of this size, since it needs every distance."""
-MARKER_BLOCK = 2000
+MARKER_BLOCK, PRODUCT_CELLS = 2000, 2_000_000
 
 
 def enriched(task: Task, groups: Ints, labels: Ints, most: int) -> pd.DataFrame:
@@ -51,9 +51,14 @@ def _deviance(inside: Floats, size: Floats, present: Floats, total: Floats) -> F
 def distances(task: Task, rng: np.random.Generator) -> tuple[Ints, Floats]:
     """Some rows, and the distances between them in the cohort's standardised features, which all plugins share."""
     rows = np.sort(rng.permutation(len(task))[:MOST_COMPARED])
-    part = task.take(rows)
-    points = Encoder.fit(part).transform(part).astype(np.float32)
-    inner = (points @ points.T).astype(float)
+    others = task.with_features(task.values[:, :0], ()).take(rows)
+
+    def products(some: slice) -> Floats:
+        part = others.with_features(task.values[rows, some], task.columns[some])
+        points = Encoder.fit(part).transform(part).astype(np.float32)
+        return points @ points.T
+
+    inner = sum(for_blocks(products, len(task.columns), len(rows), PRODUCT_CELLS), np.zeros((len(rows), len(rows))))
     return rows, np.sqrt(np.maximum(np.add.outer(inner.diagonal(), inner.diagonal()) - 2 * inner, 0))
 
 

@@ -30,6 +30,8 @@ FEW_LINES = 12
 """Python splits lines slowly, so of those longer than `LONG_LINE` only this many are looked at."""
 LARGE, WIDE, LEADING = 1 << 23, 50, 3
 """A text of so many bytes and columns is a matrix of numbers, but for its leading columns."""
+VERY_WIDE = 2000
+OF_NUMBERS = b"0123456789.-,;\t\r\n"
 PLAIN = re.compile(r"-?(0|[1-9]\d*)(\.\d+)?([eE][-+]?\d+)?|NA|")
 LIKE_AN_ID = re.compile(r"id$|patient|subject|sample$|barcode", re.I)
 
@@ -135,10 +137,11 @@ def _parse(content: bytes, start: int, name: str, delimiter: str, width: int, nu
             arrow_csv.ParseOptions(delimiter=delimiter, newlines_in_values=quoted, invalid_row_handler=uneven),
             arrow_csv.ConvertOptions(
                 column_types=dict.fromkeys(names, pa.string()) | {names[j]: pa.float64() for j in numeric},
-                null_values=MISSING,
+                null_values=_missing_in(content) if width > VERY_WIDE else MISSING,
                 strings_can_be_null=True,
                 check_utf8=False,
             ),
+            pa.system_memory_pool(),  # Arrow's own would keep the memory from NumPy afterwards
         )
     except pa.ArrowInvalid as error:
         if numeric:
@@ -150,6 +153,12 @@ def _parse(content: bytes, start: int, name: str, delimiter: str, width: int, nu
             f"header {width}. Remove notes, close any open quote, and quote the cells that hold {delimiter!r}."
         ) from None
     return list(table.columns)
+
+
+def _missing_in(content: bytes) -> list[str]:
+    """The words for a blank that a text may hold. Arrow builds a table of them for each column: 20 kB for them all."""
+    words = content.translate(None, OF_NUMBERS)
+    return [word for word in MISSING if word.encode().translate(None, OF_NUMBERS) in words]
 
 
 def _check_quotes(columns: Sequence[Any], name: str, delimiter: str) -> None:

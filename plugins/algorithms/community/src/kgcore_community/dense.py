@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,6 +20,7 @@ STARTING = 32
 """Nodes start in so many random communities, which is far more than such a graph ends with. From singletons, the first
 sweeps would take ten times as long as all the rest."""
 MOST_COMPARED, ROUNDS = 2000, 5
+_MADE: WeakKeyDictionary[Graph, DenseLevel] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +37,13 @@ class DenseLevel(Level):
 
     @classmethod
     def of_graph(cls, graph: Graph) -> DenseLevel:
-        """With every node once."""
+        """With every node once. It is made once for each graph, since each batch of draws asks for it."""
+        if graph not in _MADE:
+            _MADE[graph] = cls._whole(graph)
+        return _MADE[graph]
+
+    @classmethod
+    def _whole(cls, graph: Graph) -> DenseLevel:
         ones, rows = np.ones(len(graph.nodes)), Level.of(graph.beside_block().adjacency).rows
         block = np.ascontiguousarray(graph.block), np.ascontiguousarray(graph.block.T)
         shared = _shared(block[1]) if len(graph.block) <= min(MOST_COMPARED, graph.block.shape[1]) else None

@@ -23,7 +23,7 @@ robustness = {permutations = 99, bootstrap = 4}
 
 @pytest.fixture
 def rating():
-    page = (Path(__file__).parents[2] / "docs" / "outcomes.md").read_text()
+    page = (Path(__file__).parents[2] / "docs" / "plugin-kinds.md").read_text().partition("## An outcome")[2]
     exec(re.search(r"^```python\n(.*?)^```", page, re.S | re.M)[1], {})
 
 

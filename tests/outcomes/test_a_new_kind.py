@@ -23,8 +23,9 @@ robustness = {permutations = 99, bootstrap = 4}
 
 @pytest.fixture
 def rating():
-    page = (Path(__file__).parents[2] / "docs" / "plugin-kinds.md").read_text().partition("## An outcome")[2]
-    exec(re.search(r"^```python\n(.*?)^```", page, re.S | re.M)[1], {})
+    page = (Path(__file__).parents[2] / "docs" / "plugin-kinds.md").read_text()
+    first_blocks = (re.search(r"^```python\n(.*?)^```", part, re.S | re.M)[1] for part in page.split("## An outcome"))
+    exec("".join(first_blocks), {})
 
 
 def test_it_runs_through_search_models_validation_and_report(rating, kgrun):

@@ -22,6 +22,8 @@ BLOCK_SAMPLES, SMALLEST_BLOCK, LARGEST_BLOCK = 2_000_000, 10, 50
 """Permutations go to workers in blocks whose size depends on the cohort's, and never on the number of workers."""
 MOST_FOLLOWED, MOST_KEPT = 3000, 20_000_000
 """So many of a family's strongest rules step down, within so many statistics in all."""
+FEWEST_FOR_THREADS = 20_000
+"""A search of fewer cells is mostly the interpreter's work, which threads cannot share."""
 STEP, BINS = 0.01, 1000
 """For the false discovery rate, |z| is counted in bins."""
 
@@ -127,7 +129,8 @@ class _Work:
 def permute(study: Study, shuffles: Shuffles, families: Sequence[Searched]) -> list[tuple[FamilyNull, Floats]]:
     """On the main endpoint: each family's null, and the false discovery rate of each of its rules."""
     work, count = _Work.of(study.baseline, study.task.samples, shuffles, families), len(shuffles.batches)
-    threads = all(family.threads for family in families) and study.cuts_in_threads()
+    threads = study.task.values.size >= FEWEST_FOR_THREADS and study.cuts_in_threads()
+    threads &= all(family.threads for family in families)
     done = study.workers.map(_count_batch, (work, shuffles), range(count), count, "Permutations", threads=threads)
     return _nulls(families, work, done)
 

@@ -32,6 +32,8 @@ def write_config(folder: Path, size: tuple[int, int, int], name: str) -> Path:
     text = (cohort if cohort.exists() else write_cohort(folder, *size, seed=1)).read_text()
     if "label" in plugin.needs or name in ("egnf", "expression-clusters"):
         text = text.replace(SURVIVAL, 'exclude = ["months"]\n[outcome]\nlabel = "died"\n')
+    if "treatment" in plugin.needs:
+        text += 'treatment = "M0_mut"\ncontrol = [0]\n'
     if "prior" in plugin.needs or name in ("kg-survival", "probenet", *BEFORE):
         genes = [
             f"{letter}{j}" for letter, count in zip("GMX", (*size[1:], 10 * size[1]), strict=True) for j in range(count)

@@ -22,7 +22,12 @@ COHORTS = {  # samples, events, columns that must be features, and columns that 
     "laml_tcga": (188, 122, "AGE", "OTHER_PATIENT_ID INITIAL_PATHOLOGIC_DX_YEAR"),
     "laml_tcga_pan_can_atlas_2018": (186, 120, "ANEUPLOIDY_SCORE", "DSS_STATUS"),
     "laml_maftools": (188, 122, "FAB_classification", ""),
-    "laml_expression_500": (170, 111, "NKX2-3 NPM1_mut WBC", "DFS_MONTHS DFS_STATUS TRANSPLANT_TYPE DARK_ZONE_STAT"),
+    "laml_expression_500": (
+        170,
+        111,
+        "NKX2-3 NPM1_mut WBC",
+        "DFS_MONTHS DFS_STATUS INDUCTION TRANSPLANT_TYPE DARK_ZONE_STAT",
+    ),
     "beataml2": (535, 302, "FLT3-ITD", "causeOfDeath responseToInductionTx currentStage cumulativeChemo karyotype"),
     "oak": (850, 755, "btmb", "OS OS.CNSR BCOR"),
     "poplar": (287, 254, "btmb", "OS OS.CNSR BCOR"),

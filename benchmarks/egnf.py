@@ -1,7 +1,7 @@
 """EGNF and the graph neural networks on planted genes and real cohorts, and the time that they take.
 
-Name `planted`, `breast`, `shuffled`, `melanoma`, `variants` or `networks` to run only some. All but the first need
-KGRUN_DATA.
+Name `planted`, `breast`, `shuffled`, `melanoma`, `variants`, `networks` or `large` to run only some. All but the first
+and the last need KGRUN_DATA.
 """
 
 import sys
@@ -107,6 +107,21 @@ def networks() -> None:
             row(cohort, builder, *held_out(*example(cohort, f"plugins={[*models, 'cox']}", *choice)))
 
 
+def large() -> None:
+    """One fit of each network on 20,000 patients with 60 features."""
+    task = simulate(20_000, 50, 10, effect=lambda x: 0.5 * (x[:, 0] - x[:, 1]))
+    models = ["gcn", "gat", "gatv2"]
+    header("Graph", *(f"`{model}`" for model in models))
+    for builder in (Step(use="patient-feature", supervised=False), Step(use="similarity")):
+        fitter, seconds = Fitter(task, Setup()), []
+        fitter.fit([builder, Step(use="gcn", epochs=1, patience=0)])  # builds the graph and imports torch
+        for model in models:
+            start = time.process_time()
+            fitter.fit([builder, Step(use=model)])
+            seconds.append(f"{time.process_time() - start:.1f}")
+        row(f"`{builder.use}`", *seconds)
+
+
 PARTS = {
     "planted": planted,
     "breast": lambda: with_controls("egnf_breast"),
@@ -114,6 +129,7 @@ PARTS = {
     "melanoma": lambda: with_controls("egnf_melanoma"),
     "variants": variants,
     "networks": networks,
+    "large": large,
 }
 
 if __name__ == "__main__":

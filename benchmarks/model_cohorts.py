@@ -10,6 +10,7 @@ import pandas as pd
 
 import kgcore
 from kgcore import Column, Task
+from kgcore.testing import simulate
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
 DATA = Path(os.environ["KGRUN_DATA"])
@@ -83,6 +84,12 @@ def leukaemias():
     return [(first.select(shared), second.select(shared)), (second.select(shared), first.select(shared))]
 
 
+def planted(patients, features, effects):
+    """A few of many independent features matter, which suits the lasso and no real cohort here."""
+    draw = partial(simulate, numeric=features, mutations=0, effect=lambda values: values[:, : len(effects)] @ effects)
+    return [(draw(patients, seed=seed), draw(600, seed=100 + seed)) for seed in range(10)]
+
+
 METABRIC = "age_at_diagnosis tumor_size lymph_nodes_examined_positive neoplasm_histologic_grade er_status her2_status"
 PBC = "age sex ascites hepato spiders edema bili chol albumin copper alk.phos ast trig platelet protime stage"
 COLON = "sex age obstruct perfor adhere nodes differ extent surg"
@@ -107,4 +114,9 @@ GROUPS = {
     },
     "porpoise": {cancer: partial(porpoise, cancer) for cancer in PORPOISE},
     "across cohorts": {"Glioma": gliomas, "Beat AML and TCGA": leukaemias},
+    "simulated": {
+        "3 of 40": partial(planted, 150, 40, [0.5] * 3),
+        "5 of 1,000": partial(planted, 250, 1000, [0.5] * 5),
+        "10 of 200": partial(planted, 300, 200, [0.3] * 10),
+    },
 }

@@ -133,3 +133,14 @@ def test_the_report_has_its_section(tmp_path):
     assert "Reclassification against standard" in page and "could not be shown" not in page
     assert "better than a regression on standard alone." in page
     assert {"score-tiers", "score-decision-curve"} <= {path.stem for path in tmp_path.glob("figures/*")}
+
+
+def test_a_small_cohorts_card_is_near_its_teacher_and_calibrated():
+    gaps, slopes = [], []
+    for seed in range(5):
+        task, new = (simulate(n, 40, 0, effect=lambda x: 0.6 * x[:, :3].sum(axis=1), seed=seed + n) for n in (100, 600))
+        card, teacher = (kgcore.fit(use, task).model.apply(new).predictions.to_numpy() for use in ("score", "ensemble"))
+        gaps.append(kgcore.stats.concordance(new.outcome, teacher) - kgcore.stats.concordance(new.outcome, card))
+        slopes.append(new.outcome.regress(card[None, None]).coefficients[0, 0])
+    assert np.mean(gaps) < 0.02
+    assert np.mean(slopes) == pytest.approx(1, abs=0.35)

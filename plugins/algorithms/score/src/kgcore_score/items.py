@@ -36,9 +36,9 @@ class Item:
     sizes: Ints
 
     @classmethod
-    def of(cls, column: Column, values: Floats) -> Item:
-        """From the training patients' values."""
-        band = band_of(values, cuts := cuts_of(values, column))
+    def of(cls, column: Column, real: Floats, values: Floats) -> Item:
+        """Cut by the `real` patients' values, to be fitted on those of the made-up ones."""
+        band = band_of(values, cuts := cuts_of(real, column))
         return cls(column, cuts, band, np.bincount(band + 1, minlength=len(cuts) + 2)[1:])
 
     def effects(self, target: Floats) -> Floats:

@@ -15,7 +15,7 @@ from pydantic import Field
 
 from kgcore import Context, Floats, Graph, InputError, Ints, Outcome, Result, Settings, Step, Task
 
-from . import card, items
+from . import card, items, made_up
 from .bands import band_of
 
 POINT = 0.1
@@ -42,13 +42,18 @@ def run(graph: Graph, task: Task, params: Params, context: Context) -> Result:
     """Points, tiers and predictions, with the card and what each total means."""
     assert task.outcome is not None
     link, horizon = task.outcome.likelihood().link, _horizon(task.outcome, params.horizon or _shared_horizon(context))
-    teacher = context.fit(Step(use="kgcore-models:ensemble", covariates=params.covariates), task).result
-    assert teacher.held_out is not None
-    known = teacher.held_out.notna().to_numpy()
-    target = link.score(teacher.held_out.to_numpy(float)[known])
+    teacher = context.fit(Step(use="kgcore-models:ensemble", covariates=params.covariates), task)
+    assert teacher.result.held_out is not None
+    known = teacher.result.held_out.notna().to_numpy()
+    target = link.score(teacher.result.held_out.to_numpy(float)[known])
     state: dict[str, Any] = {"covariates": task.covariate_columns if params.covariates else (), "link": link}
-    features = teacher.tables["importance"]["feature"].head(MOST_CANDIDATES)
-    state["items"] = _items(task.select(features).take(known), target - target.mean(), state["covariates"], params)
+    pupils = made_up.patients(task, context.rng)
+    taught = link.score(np.asarray(teacher.model.apply(pupils).predictions, float))
+    features = teacher.result.tables["importance"]["feature"].head(MOST_CANDIDATES)
+    real, pupils = (each.select(features).with_covariates(state["covariates"]) for each in (task, pupils))
+    banded, forced = list(map(items.Item.of, real.columns, real.values.T, pupils.values.T)), len(state["covariates"])
+    chosen = items.choose(banded[:forced], banded[forced:], taught - taught.mean(), params.items)
+    state["items"] = _in_points(chosen, real.take(known), target)
     total = _points(state, task).sum(axis=1)
     state["intercept"] = float(target.mean() - POINT * total.mean())
     state["tiers"] = _tier_limits(total)
@@ -95,12 +100,17 @@ def _horizon(outcome: Outcome, given: float | None) -> float | None:
     return float(given)
 
 
-def _items(task: Task, target: Floats, covariates: Any, params: Params) -> list[dict[str, Any]]:
-    """Each item's column, cuts and whole points. One whose points all round to the same is left off."""
-    task = task.with_covariates(covariates)
-    banded = [items.Item.of(column, values) for column, values in zip(task.columns, task.values.T, strict=True)]
-    chosen = items.choose(banded[: len(covariates)], banded[len(covariates) :], target, params.items)
-    points = {item: np.round(effects / POINT).astype(int) for item, effects in chosen.items()}
+def _in_points(chosen: Mapping[items.Item, Floats], real: Task, held_out: Floats) -> list[dict[str, Any]]:
+    """Each item's column, cuts and whole points. One whose points all round to the same is left off.
+
+    The effects are first scaled to the real patients' held-out scores, since a model overrates those it was fitted on.
+    """
+    total = np.zeros(len(real))
+    for item, effects in chosen.items():
+        total += np.append(effects, 0)[band_of(real.matrix([item.column.name])[:, 0], item.cuts)]
+    total -= total.mean()
+    slope = max(float(total @ held_out), 0) / float(total @ total or 1)
+    points = {item: np.round(slope * effects / POINT).astype(int) for item, effects in chosen.items()}
     return [{"column": item.column, "cuts": item.cuts, "points": own} for item, own in points.items() if np.ptp(own)]
 
 

@@ -15,6 +15,8 @@ TITLE = "The points score"
 TIERS = {1: "Low", 2: "Intermediate", 3: "High"}
 OBSERVED = ("observed", "low", "high", "n")
 MOST_TOTALS = 15
+SAME_ITEM = "\u00a0"
+"""An empty cell would be drawn as a dash, which beside a band reads as a minus."""
 CURVES = {
     "net_benefit": ("The score", "#009e73", "-"),
     "net_benefit_standard": ("The covariates alone", "#cc79a7", "-"),
@@ -85,7 +87,7 @@ def _card(view: View, plugin: str) -> Iterator[Block]:
 def _lines(view: View, feature: object, item: pd.DataFrame) -> Iterator[list[Any]]:
     """Levels with the same points share a line."""
     for line, (points, bands) in enumerate(item.groupby("points", sort=False)["band"]):
-        yield ["" if line else view.label(feature), ", ".join(map(view.label, bands)), points]
+        yield [SAME_ITEM if line else view.label(feature), ", ".join(map(view.label, bands)), points]
 
 
 def _totals(view: View, plugin: str) -> Iterator[Table]:

@@ -17,6 +17,8 @@ from .view import RunView
 PACKAGE, PREFIX = "kgcore-report", "report-"
 LONGEST_NAME = 60
 PAGE_ANCHORS = ("summary",)
+REST = "report-details"
+"""It shows the tables that kgrun's other sections did not read, so it runs after them."""
 OF_ONE_COHORT = ("report-cohort", "report-methods")
 """They would misdescribe pooled runs, whose times may be in different units, and which were not searched."""
 
@@ -62,7 +64,9 @@ def assemble(view: RunView, broken: MutableMapping[str, str], finish: Finish) ->
     """The sections in their order. kgrun's own run first, so they keep their names whatever else is installed."""
     plugins, parts = _chosen(view), {}
     anchors, figures, tables = Names(set(PAGE_ANCHORS)), Names(), Names()
-    for plugin in sorted(plugins, key=lambda plugin: (plugin.package != PACKAGE, not plugin.built_in)):
+    for plugin in sorted(
+        plugins, key=lambda plugin: (not plugin.built_in, plugin.name == REST, plugin.package != PACKAGE)
+    ):
         own = plugin.package == PACKAGE
         part = Part(plugin.name, anchors.claim(plugin.name.removeprefix(PREFIX), plugin.package), own)
         with _contained(plugin, part, broken):

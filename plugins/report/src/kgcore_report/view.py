@@ -55,8 +55,14 @@ class RunView:
     params: Params
     fewest_drawn: int = FEWEST_DRAWN
 
+    @cached_property
+    def asked_for(self) -> set[str]:
+        """The tables that the sections so far have read."""
+        return set()
+
     def table(self, name: str, texts: Sequence[str] = (), figures: Sequence[str] = ()) -> pd.DataFrame:
         """Some columns as text and some as floats. What is missing is empty, or NaN."""
+        self.asked_for.add(name)
         table = self.run.tables.get(name, pd.DataFrame())
         table = table.loc[:, ~table.columns.duplicated()].reindex(columns=[*texts, *figures]).reset_index(drop=True)
         words = {key: table[key].astype("string").fillna("").astype(object) for key in texts}

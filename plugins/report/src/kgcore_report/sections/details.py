@@ -19,7 +19,7 @@ TITLE = "Details"
 MOST_TABLES, MOST_METRICS = 30, 400
 DRAWN = {
     *("biomarkers", "patients", "nodes", "outcomes", "left_out", "null", "multivariable", "groups", "calibration"),
-    *("comparison", "group_comparison", *TABLES),
+    *("comparison", "group_comparison", "effects", "fingerprints", *TABLES),
 }
 DRAWN_BY_PLUGIN = ("map", "selected", "embedding", "vectors")
 
@@ -35,7 +35,7 @@ class Params(Settings):
 
 def run(view: RunView, params: Params) -> Iterator[Block]:
     """Tables that no other section draws, and the provenance."""
-    drawn = DRAWN | {f"{plugin}.{name}" for plugin in view.plugins for name in DRAWN_BY_PLUGIN}
+    drawn = DRAWN | view.asked_for | {f"{plugin}.{name}" for plugin in view.plugins for name in DRAWN_BY_PLUGIN}
     others = {name: table for name, table in view.run.tables.items() if name not in drawn and table.size}
     listed = [name for name, table in others.items() if not view.ids.in_table(table.iloc[:, : params.columns])]
     yield from (_table(view, name, others[name], params) for name in listed[:MOST_TABLES])

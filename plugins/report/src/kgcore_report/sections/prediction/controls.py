@@ -92,7 +92,9 @@ def scores(view: RunView) -> Iterator[Chart]:
         if score := view.score(plugin):
             control = bool(chain.get("control_of"))
             label = f"Control: {_named(view, plugin)}" if control else plugin
-            lines.append(Row(label, *score, GREY if control else INK, True, (interval(*score, 3),), not control))
+            row = Row(label, *score, GREY if control else INK, True, (interval(*score, 3),), not control)
+            if row not in lines:  # several models have the same control of the covariates alone
+                lines.append(row)
     if len(lines) > 1:
         title, columns = "Performance on patients that the model had not seen", (f"{view.score_name} (95% CI)",)
         caption = "0.5 is chance. All were scored on the same patients; compare them by the paired differences."

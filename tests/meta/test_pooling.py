@@ -8,9 +8,11 @@ import pandas as pd
 import pytest
 
 import kgcore
-from kgcore import Column, InputError, Task
+from kgcore import Cohort, Column, InputError, Task
 from kgcore.testing import simulate
+from kgcore_meta import fingerprints
 from kgcore_meta.overlap import shared_outcomes
+from kgcore_meta.pooler import inform
 from kgcore_meta.pooling import pool
 
 HERE = Path(__file__).parent
@@ -213,3 +215,62 @@ def test_the_command_needs_only_the_folders(runs, kgrun):
     assert "Did you mean" in kgrun("plot", "pooled", "M1_mutt", "--out", "m1.png").stderr
     for arguments in (["first/run", "first/run"], ["first/run", "absent"], ["first/run", "pooled", "--out", "pooled"]):
         assert kgrun("meta", *arguments, "--force").exit_code == 2
+
+
+def test_the_same_patients_are_known_by_their_features(cohort, analyse):
+    """Their ids differ, and labels tie too often to tell."""
+    first, others = (cohort(seed, 200, 40, outcome="label") for seed in (30, 31))
+    values, event = others.values.copy(), others.outcome.event.copy()
+    values[:40], event[:40] = first.values[:40], first.outcome.event[:40]
+    values[:, :40] = 3 * values[:, :40] + 7
+    mixed, run = replace(others, values=values, outcome=replace(others.outcome, event=event)), analyse(first)
+    with pytest.raises(InputError, match="nearly the same features"):
+        kgcore.meta(run, analyse(mixed))
+    with pytest.raises(InputError, match="nearly the same features"):
+        inform(Cohort.of(mixed), {"earlier": run}, False)
+    assert "seem to share patients" in repr(kgcore.apply_run(run, mixed, validating=True))
+    assert kgcore.meta(run, analyse(replace(others, values=values))).info["patients"]["analysed"] == 400
+
+
+@pytest.mark.parametrize(("numeric", "mutations"), [(1, 0), (2, 2), (0, 8), (0, 60), (6, 0), (100, 0)])
+def test_different_people_are_not_taken_for_twins(numeric, mutations):
+    for seed in range(10):
+        pair = [
+            simulate(size, numeric, mutations, effect=lambda values: 2 * values[:, 0], seed=seed + size)
+            for size in (60 + 30 * seed, 500)
+        ]
+        residuals = tuple(task.outcome.residuals() for task in pair)
+        assert not fingerprints.shared(*map(fingerprints.of_task, pair), residuals)
+
+
+@pytest.mark.parametrize("patients", [100, 400])
+def test_a_pooled_echo_is_shown_as_such(patients, cohort, analyse):
+    tasks = [cohort(seed, patients, effect=lambda values: values[:, 0] + 0.7 * values[:, 1]) for seed in (1, 2, 3)]
+    for task in tasks:
+        task.values[:, 2] = -0.8 * task.values[:, 0] + 0.6 * task.values[:, 2]
+    found = kgcore.meta([analyse(task) for task in tasks]).biomarkers.query("significant").set_index("features")
+    assert found["explained_by"].fillna("").to_dict() == {"G0": "", "G1": "", "G2": "G0 per SD"}
+
+
+def test_spellings_of_one_level_are_pooled():
+    def run(seed, smoker, sex):
+        task = simulate(100, 2, 0, seed=seed)
+        frame = task.to_frame().add_prefix(f"site{seed}-", axis="index").assign(months=task.outcome.time, died=1)
+        frame = frame.assign(smoker=smoker * 50, sex=np.repeat(sex, 50), died=task.outcome.event.astype(int))
+        outcome, output = {"time": "months", "event": "died"}, {"assessors": ["cohorts"]}
+        return kgcore.run(frame, outcome=outcome, plugins=["pair-search"], output=output, jobs=1)
+
+    runs = (
+        run(1, ["Yes", "No"], ["M", "F"]),
+        run(2, [1, 0], ["Male", "Female"]),
+        run(3, ["TRUE", "FALSE"], ["male", "female"]),
+    )
+    table = kgcore.meta(runs).biomarkers
+    assert table["cohorts"].tolist() == [3] * 4
+
+
+def test_values_in_other_units_are_refused(cohort, analyse):
+    first, second = (cohort(seed, outcome="continuous") for seed in (1, 2))
+    second = replace(second, outcome=replace(second.outcome, value=100 * second.outcome.value))
+    with pytest.raises(InputError, match="same units"):
+        kgcore.meta(analyse(first), analyse(second))

@@ -4,11 +4,13 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import kgcore
 from kgcore import Cohort, InputError, Step
 from kgcore_meta.pooler import inform
+from kgcore_meta.prior.knowledge import relevance
 
 GENES, TRUE = 300, 12
 SEARCH = ["search", "without-prior"]
@@ -122,3 +124,27 @@ def test_pooled_folders_as_a_prior_from_the_command_line(cohort, analyse, write,
     assert validated.metrics["linear"]["c_index"] > validated.metrics["linear.no-prior"]["c_index"]
     predicted = kgcore.predict("run", "new.toml", jobs=1)
     assert predicted.patients["linear_risk"].equals(validated.patients["linear_risk"])
+
+
+def test_a_strong_covariate_keeps_its_weight_beside_a_prior(earlier, cohort):
+    def adjusted(seed, patients):
+        task = cohort(seed, patients, GENES, effect=lambda values: many(values) + 2 * values[:, GENES - 1])
+        stage = pd.DataFrame({"stage": task.values[:, GENES - 1]})
+        return replace(task.select(task.names.drop(f"G{GENES - 1}")), covariates=stage)
+
+    task, new = informed(adjusted(4, 120), earlier), adjusted(5, 600)
+    assert gain(["linear"], task, new) > 0.02
+    risk = kgcore.fit(["linear", "shrink"], task).model.apply(new).predictions.to_numpy()
+    assert new.outcome.regress(risk[None, None]).coefficients[0, 0] == pytest.approx(1, abs=0.3)
+
+
+def test_a_score_whose_genes_do_not_move_together_here_counts_for_little(cohort, analyse):
+    def with_a_process(seed, patients):
+        task = cohort(seed, patients, 60, 0, effect=lambda values: 0.6 * values[:, 0])
+        task.values[:, 1:30] += task.values[:, :1]
+        return task
+
+    prior = analyse(with_a_process(1, 300))
+    same, other = (informed(task, prior) for task in (with_a_process(2, 100), cohort(3, 100, 60, 0)))
+    assert relevance(same) > 0.7
+    assert relevance(other) < 0.05

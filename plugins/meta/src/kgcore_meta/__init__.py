@@ -21,7 +21,7 @@ def kgcore_assessors() -> list[Spec]:
             "cohorts",
             "Keeps each feature's effect and its error in each cohort, and compares stacked cohorts",
             f"{__name__}.cohorts",
-            gives=("effects", "pooled"),
+            gives=("effects", "fingerprints", "pooled"),
             order=20,
         ),
         Spec(

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from kgcore import ALPHA, Baseline, Endpoints, Evidence, Findings, Markers, Settings, Signature, Study, Task
+from kgcore import ALPHA, Baseline, Endpoints, Evidence, Findings, Markers, Run, Settings, Signature, Study, Task
 
-from . import effects, terms
+from . import effects, fingerprints, terms
 from .pooling import caution, flagged, pool
 
 ADDED = ["endpoint", "signature", "cohorts", "i2", "rests_on", "flag"]
@@ -52,7 +52,7 @@ class _Rules:
 
 
 def run(study: Study, params: Settings) -> Evidence | None:
-    """The table `effects`; with stacked cohorts also `pooled`, and each signature's agreement between them."""
+    """`effects` and `fingerprints`; with stacked cohorts also `pooled`, and each signature's agreement between them."""
     task, endpoints = study.task, study.endpoints
     if task.outcome is None or not task.columns:
         return None
@@ -62,23 +62,35 @@ def run(study: Study, params: Settings) -> Evidence | None:
         done = study.map(_of_endpoint, (rules, endpoints, task.markers), further, len(further), "Effects")
         tables |= dict(zip(further, done, strict=True))
     table = effects.stored(pd.concat(tables.values(), ignore_index=True))
+    kept = {"effects": table, "fingerprints": fingerprints.table(task.samples, fingerprints.of_task(task))}
     if not _is_stacked(task):
-        return Evidence(tables={"effects": table})
+        return Evidence(tables=kept)
     ratios = {endpoints.main: task.outcome.ratio} | {name: each.outcome.ratio for name, each in further.items()}
     pooled = pd.concat(pool(own, ratios[name]).assign(endpoint=name) for name, own in tables.items())
     pooled = _listed(study).merge(pooled.drop(columns=["feature", "modality", "information", "p_least"]))
     significant = pooled.pop("significant")
     pooled = flagged(pooled, significant)
     return Evidence(
-        tables={"effects": table, "pooled": pooled.drop(columns="flag")},
+        tables={**kept, "pooled": pooled.drop(columns="flag")},
         signature_columns=pooled[ADDED],
         notes=tuple(caution(pooled[significant])),
     )
 
 
+def validate(study: Study, params: Settings) -> Evidence | None:
+    """A note if the second cohort seems to hold the run's own patients under other ids."""
+    run, task = study.discovery, study.task
+    if not isinstance(run, Run) or run.outcome is None or task.outcome is None:
+        return None
+    residuals = task.outcome.residuals(), run.outcome.residuals()
+    if not (reason := fingerprints.shared(fingerprints.of_task(task), fingerprints.of_run(run), residuals)):
+        return None
+    return Evidence(notes=(f"This cohort and the run's seem to share patients: {reason}. Those validate nothing.",))
+
+
 def _of_endpoint(shared: tuple[_Rules, Endpoints, Markers | None], name: str) -> pd.DataFrame:
     rules, endpoints, markers = shared
-    return rules.effects(endpoints.task(name, markers), name)
+    return rules.effects(endpoints.task(name, markers), name).drop(columns="sketch")
 
 
 def _is_stacked(task: Task) -> bool:

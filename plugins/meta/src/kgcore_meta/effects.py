@@ -7,10 +7,11 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from kgcore import Baseline, Bools, Floats, Outcome, Signature, Task, adjustment, measurements
+from kgcore import Baseline, Bools, Floats, Outcome, ScoreTest, Signature, Task, adjustment, measurements
 from kgcore.stats import crossed, for_blocks, normal_scores
 
 from . import terms
+from .echoes import Sketcher
 
 FEWEST = 3
 """With fewer samples on a side, a cohort gives no estimate."""
@@ -18,23 +19,25 @@ FITTED_CELLS = 60_000
 """Terms are fitted in blocks that stay in the processor's cache."""
 ESTIMATES = ["effect", "coefficient", "se", "z", "information"]
 COUNTS = ["n", "events", "n_other"]
-COLUMNS = ["cohort", "endpoint", *terms.IDENTITY, *COUNTS, *ESTIMATES, "searched"]
+COLUMNS = ["cohort", "endpoint", *terms.IDENTITY, *COUNTS, *ESTIMATES, "searched", "sketch"]
 
 
 def of_cohort(task: Task, baseline: Baseline, rules: Mapping[str, Signature]) -> pd.DataFrame:
     """A row for each term of the task's columns, and for some further rules under their terms' names."""
-    own, covariates = terms.of_columns(task.columns), adjustment(task)[0]
+    own, covariates, sketch = terms.of_columns(task.columns), adjustment(task)[0], Sketcher.of(task)
 
     def estimated(some: slice) -> pd.DataFrame:
         block = own.iloc[some]
-        figures = _estimated(terms.values_of(block, task), block["code"].isna().to_numpy(), task, baseline, covariates)
+        values, numeric = terms.values_of(block, task), block["code"].isna().to_numpy()
+        figures = _estimated(values, numeric, task, baseline, covariates, sketch)
         return block[terms.IDENTITY].reset_index(drop=True).join(figures)
 
     parts = for_blocks(estimated, len(own), len(task))
     if rules:
         names = [name.removesuffix(terms.PER_SD) for name in rules]
         values = np.column_stack([_values(rule, task) for rule in rules.values()])
-        figures = _estimated(values, np.array([rule.whole for rule in rules.values()]), task, baseline, covariates)
+        numeric = np.array([rule.whole for rule in rules.values()])
+        figures = _estimated(values, numeric, task, baseline, covariates, sketch)
         parts.append(pd.DataFrame({"term": list(rules), "feature": names, "gene": "", "modality": ""}).join(figures))
     table = pd.concat(parts, ignore_index=True).drop_duplicates("term")
     return table[table["n"] + table["n_other"].fillna(0) > 0]
@@ -53,9 +56,9 @@ def _values(rule: Signature, task: Task) -> Floats:
 
 
 def _estimated(
-    values: Floats, numeric: Bools, task: Task, baseline: Baseline, covariates: Floats | None
+    values: Floats, numeric: Bools, task: Task, baseline: Baseline, covariates: Floats | None, sketch: Sketcher
 ) -> pd.DataFrame:
-    """The `COUNTS` and `ESTIMATES`. For a number, `n` counts all who were measured.
+    """The `COUNTS`, the `ESTIMATES` and the `sketch`. For a number, `n` counts all who were measured.
 
     `z` is the search's score test, on a number's ranks. `information` is its weight, which does not depend on who had
     which outcome.
@@ -73,9 +76,10 @@ def _estimated(
     coefficient, se = _regressed(values, task, outcome, covariates)
     values[:, numeric] = normal_scores(values[:, numeric])
     information = outcome.information * measured[:, usable].mean(axis=0) * np.nanvar(values, axis=0)
-    figures = np.column_stack([outcome.effect(coefficient), coefficient, se, baseline.score(values), information])
+    test = ScoreTest(values, baseline)
+    figures = np.column_stack([outcome.effect(coefficient), coefficient, se, test.z([baseline])[0], information])
     figures[~(np.isfinite(figures).all(axis=1) & (se > 0))] = np.nan
-    return table.join(pd.DataFrame(figures, np.flatnonzero(usable), ESTIMATES))
+    return table.join(pd.DataFrame(figures, np.flatnonzero(usable), ESTIMATES).assign(sketch=sketch(test.x)))
 
 
 def _regressed(values: Floats, task: Task, outcome: Outcome, covariates: Floats | None) -> tuple[Floats, Floats]:

@@ -12,8 +12,8 @@ from kgcore import ALPHA, Budget, InputError, Run, flag
 from kgcore.reading import FAIR_SHARE, listed
 from kgcore.stats import benjamini_hochberg
 
+from . import echoes, fingerprints, terms
 from . import runs as finished
-from . import terms
 from .effects import stored
 from .pooling import caution, flagged, pool
 
@@ -41,9 +41,12 @@ def run(runs: Mapping[str, Run], distinct_ids: bool) -> Run:
             f"No feature has an effect in two of these runs. They have names such as {listed(examples.tolist())}. "
             "Give them the same names with [[data]] rename or genes, and run them again."
         )
+    table["explained_by"] = _explained(table, effects, next(iter(endpoints)))
     ids = outcomes[[name for name in ("patient", "sample", "cohort") if name in outcomes]]
     tables = {"biomarkers": table, "patients": ids, "nodes": pd.DataFrame(columns=["node", "type"])}
     tables |= {"outcomes": outcomes, "effects": stored(effects)}
+    prints = pd.concat(map(fingerprints.of_run, runs.values()))
+    tables["fingerprints"] = fingerprints.table(ids.get("sample", ids["patient"]), prints)
     if others := sorted(frozenset().union(*(run.everyone for run in runs.values())) - set(ids["patient"])):
         tables["other_patients"] = pd.DataFrame({"patient": others})
     return Run(_info(runs, effects, table) | {"endpoints": endpoints}, tables)
@@ -84,8 +87,19 @@ def _tested(effects: pd.DataFrame, endpoints: Mapping[str, Mapping[str, Any]]) -
     return table.reindex(columns=list(dict.fromkeys([*LEADING, *table]))).reset_index(drop=True)
 
 
+def _explained(table: pd.DataFrame, effects: pd.DataFrame, main: str) -> pd.Series:
+    """Every endpoint uses the main one's sketches."""
+    sketches = echoes.sketches_of(effects[effects["endpoint"] == main])
+    parts = [
+        echoes.explained_by(own["signature"], effects[effects["endpoint"] == name], sketches)
+        for name, own in table[table["significant"]].groupby("endpoint")
+    ]
+    return pd.concat(parts) if parts else pd.Series(dtype=object)
+
+
 def _without_mirrors(table: pd.DataFrame) -> pd.DataFrame:
-    """The two levels of a feature say the same thing, so only the later is kept."""
+    """The two levels of a feature say the same thing, so only the later is kept; and of yes and no, the yes."""
+    table = table[~terms.is_absence(table["term"], table["feature"])]
     keys = table[["feature", "cohorts"]].assign(size=table["z"].abs().round(6), all=table["n"] + table["n_other"])
     return table[~keys.duplicated(keep="last")].copy()
 

@@ -11,9 +11,11 @@ import pandas as pd
 from kgcore import InputError, Outcome, Run
 from kgcore.reading import are_swapped, listed
 
-from . import overlap, terms
+from . import fingerprints, overlap, terms
 
 TEXTS = ["cohort", "endpoint", *terms.IDENTITY]
+OTHER_UNITS = 5
+"""Two cohorts seldom differ so many times in the spread of one measurement."""
 
 
 def outcome_of(run: Run) -> Outcome:
@@ -46,16 +48,23 @@ def check(runs: Mapping[str, Run], distinct_ids: bool, remedy: str) -> None:
         if reason := _unlike(one, other):
             raise InputError(f"{first} and {second} cannot be pooled: {reason}")
         ids = None if distinct_ids else (ids_of(one), other.everyone)
-        check_apart(f"{first} and {second}", ids, (outcome_of(one), outcome_of(other)), remedy)
+        check_apart(f"{first} and {second}", ids, outcome_of(one), fingerprints.of_run(one), other, remedy)
 
 
 def check_apart(
-    both: str, ids: tuple[pd.DataFrame, frozenset[str]] | None, outcomes: tuple[Outcome, Outcome], remedy: str
+    both: str,
+    ids: tuple[pd.DataFrame, frozenset[str]] | None,
+    outcome: Outcome,
+    prints: pd.Series,
+    run: Run,
+    remedy: str,
 ) -> None:
-    """Refuse two cohorts that share patients."""
+    """Refuse a cohort, which has this outcome and these fingerprints, if it shares patients with a run."""
     harm = "A patient who counts twice makes a chance finding look confirmed."
     fix = "Leave them out of one cohort with [cohort] drop."
-    equal = overlap.shared_outcomes(*outcomes)
+    residuals = outcome.residuals(), outcome_of(run).residuals()
+    equal = overlap.shared_outcomes(outcome, outcome_of(run))
+    equal = equal or fingerprints.shared(prints, fingerprints.of_run(run), residuals)
     if ids is not None and (shared := overlap.shared_ids(*ids)):
         unless = "" if equal else f" If the ids only coincide, {remedy}."
         raise InputError(f"{both} share {shared}. {harm} {fix}{unless}")
@@ -94,6 +103,12 @@ def _unlike(one: Run, other: Run) -> str:
     for own, theirs in [(main, other_main), *((name, name) for name in further if name in other_further)]:
         if reason := _unlike_endpoints(one.info["endpoints"][own], other.info["endpoints"][theirs]):
             return reason if own == main else f"for the endpoint {own}, {reason}"
+    spreads = [outcome_of(run).likelihood().link.spread for run in (one, other)]
+    if max(spreads) > OTHER_UNITS * min(spreads):
+        return (
+            f"their outcomes have standard deviations of {spreads[0]:.3g} and {spreads[1]:.3g}, and so can hardly be "
+            "in the same units. Convert one, and run it again."
+        )
     return swapped(one.info, other.info) or (outcome_of(one).unlike(other.info) or outcome_of(other).unlike(one.info))
 
 

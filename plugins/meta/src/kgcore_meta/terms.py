@@ -12,13 +12,15 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from kgcore import Column, Floats, Score, Signature, Task
-from kgcore.reading import fold, gene_symbols
+from kgcore import Bools, Column, Floats, Score, Signature, Task
+from kgcore.reading import fold, gene_symbols, level_key
 
 PER_SD = " per SD"
 IDENTITY = ["term", "feature", "gene", "modality"]
 CLINICAL = "clinical"
 """It is also the modality of whatever was not recognised, so it contradicts no other."""
+PRESENT, ABSENT = {"yes", "true", "positive", "+", "present"}, {"no", "false", "negative", "-", "absent"}
+"""Levels that say what 1 and 0 do in a binary column."""
 
 
 def of_columns(columns: Iterable[Column]) -> pd.DataFrame:
@@ -51,10 +53,33 @@ def of_rule(rule: Signature, numeric: Container[str]) -> str:
     return feature + PER_SD if is_marker and feature in numeric else rule.name
 
 
+def _key(term: str, feature: str) -> str:
+    """What the spellings of one term share.
+
+    >>> _key("Smoker = Yes", "Smoker") == _key("smoker", "smoker"), _key("sex = M", "sex") == _key("SEX = male", "SEX")
+    (True, True)
+    """
+    if not term.startswith(f"{feature} = "):
+        return fold(term)
+    level = term.removeprefix(f"{feature} = ")
+    spellings = {level_key(level), level.casefold()}
+    if spellings & PRESENT:
+        return fold(feature)
+    return f"{fold(feature)} = {'no' if spellings & ABSENT else level_key(level)}"
+
+
+def is_absence(terms: pd.Series, features: pd.Series) -> Bools:
+    """Which terms are the no of a feature whose only other term is its yes."""
+    keys = pd.Series(list(map(_key, terms, features)), terms.index, object)
+    bare = keys.str.removesuffix(" = no")
+    only_two = bare.groupby(features.map(fold)).transform("nunique").eq(1) & bare.duplicated(keep=False)
+    return np.asarray(only_two & (keys != bare), bool)
+
+
 def matched(table: pd.DataFrame) -> pd.DataFrame:
     """A table of several cohorts' terms, with one `term` and one `feature` for all the spellings of each.
 
-    Genes get their current symbols, and letter case is ignored. Assays that differ in modality stay apart.
+    Genes get their current symbols, and levels are compared as in one file. Assays that differ in modality stay apart.
     """
     known = table[IDENTITY].drop_duplicates(ignore_index=True)
     genes = sorted(set(known["gene"]) - {""})
@@ -62,7 +87,7 @@ def matched(table: pd.DataFrame) -> pd.DataFrame:
     for name in ("term", "feature"):
         spellings = zip(known[name], known["gene"], strict=True)
         known[f"new_{name}"] = [text.replace(gene, current[gene], 1) if gene else text for text, gene in spellings]
-    known["key"] = known["new_term"].map(fold)
+    known["key"] = list(map(_key, known["new_term"], known["new_feature"]))
     assays = known["modality"].mask(known["modality"] == CLINICAL).groupby(known["key"]).transform("nunique")
     marks = (" (" + known["modality"] + ")").where(assays > 1, "")
     known = known.assign(new_term=known["new_term"] + marks, key=known["key"] + marks).sort_values("new_term")

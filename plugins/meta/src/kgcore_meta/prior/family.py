@@ -34,7 +34,11 @@ from . import knowledge
 SCORE = "prior score"
 MOST_FEATURES = 1000
 EVEN_RANKS = 10
-"""A feature's weight is one over its rank plus this, since chance decides much of the order of the first few."""
+"""A feature's weight is one over the root of its rank plus this, since chance decides much of the order."""
+SCORE_WEIGHT = 0.25
+"""Against all the features together. They are correlated, and so spend less of the 5% than their weights say."""
+LEAST_SHARE = 0.25
+"""The family's weight if the prior is unlikely to apply. It rises to that of the single markers."""
 HUB = 0.5**0.5
 """A hub shares at least half of its variance with the score, as a module's does."""
 
@@ -53,23 +57,24 @@ class _Weighted:
 
 
 def run(study: Study, baseline: Baseline, params: Settings) -> Hypotheses | None:
-    """The features with a nominal p below 5% in the earlier runs, and their score, which has half of the weight."""
+    """The features with a nominal p below 5% in the earlier runs, and their score."""
     task = study.task
     if task.earlier is None or task.earlier["predictive"].any() != (task.treatment is not None):
         return None
     rules, directions = _features(study, baseline, task.earlier)
-    weights = [1 / (rank + EVEN_RANKS) for rank in range(len(rules))]
+    weights = [(rank + EVEN_RANKS) ** -0.5 for rank in range(len(rules))]
     hubs: list[list[str]] = [[] for _ in rules]
     if (score := knowledge.score(task)) is not None and len(score.members) > 1:
         rules.append(Signature.of_score(SCORE, score, task))
         directions.append(1.0)
-        weights.append(sum(weights) or 1)
+        weights.append(max([SCORE_WEIGHT * sum(weights), *weights]) or 1)
         hubs.append(_hubs(score, task, baseline))
     if not rules:
         return None
     statistics = _Weighted(RuleTest(rules, task, baseline), np.array(directions), np.array(weights) / max(weights))
     held = knowledge.members(task)[["feature", "z"]]
-    return Hypotheses(rules, statistics, opens=hubs, tables={"score": held} if len(held) else {})
+    share = float(np.clip(knowledge.relevance(task) / knowledge.UNTOLD, LEAST_SHARE, 1))
+    return Hypotheses(rules, statistics, weight=share, opens=hubs, tables={"score": held} if len(held) else {})
 
 
 def _features(study: Study, baseline: Baseline, earlier: pd.DataFrame) -> tuple[list[Signature], list[float]]:

@@ -1,8 +1,8 @@
 """A model's predictions, moved towards the score of earlier runs.
 
-The new score is a weighted sum of the model's and the prior's, each in standard deviations. The prior says how large
-its own weight should be, if it applies to this cohort at all. The training patients then judge between that and a
-weight of zero, and refine both weights. They judge the model by its held-out predictions.
+The new score is a weighted sum of the model's and the prior's, each in standard deviations. The prior's own weight is
+as large as its effects promise, or modest, or zero. The training patients judge between these, and refine both weights.
+They judge the model by its held-out predictions.
 """
 
 from __future__ import annotations
@@ -13,15 +13,16 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit, logit
+from scipy.special import softmax
 
 from kgcore import Context, Floats, Graph, InputError, Likelihood, Link, Result, Score, Settings, Task
 from kgcore.stats import design, regress
 
 from . import knowledge
 
-RELEVANT = 0.8
-"""The chance that a prior which has a score applies to the cohort, before its outcomes are seen."""
+MODEST, AS_PROMISED = 0.3, 0.1
+"""A relevant prior's usual weight, and the chance that it earns all that it promises. Its features were picked for
+their large effects, and the model already holds some of what they tell."""
 CARRIED, DOUBT = 2 / 3, 0.25
 """The share of the earlier effect that a relevant prior keeps here, and the relative standard deviation of that."""
 MODEL_WEIGHT, MODEL_DOUBT = 0.4, 0.15
@@ -56,7 +57,9 @@ def run(graph: Graph, task: Task, params: Settings, context: Context) -> Result:
     expected = np.average(held["size"].abs(), weights=held["z"].abs()) / spread[1]
     if "covariates" in model.metrics:  # the model holds them, and its weight must count them too
         source = replace(source, covariates=None)
-    weights, relevance = _weights(standard, source, likelihood.link, CARRIED * expected)
+    on_scale = "risk_scale" in model.metrics or not likelihood.link.relative
+    usual = max(MODEL_WEIGHT, spread[0] if on_scale else 0)  # a strong model, or its covariates, is not flattened
+    weights, relevance = _weights(standard, source, likelihood.link, usual, CARRIED * expected)
     if relevance < LEAST_RELEVANCE:
         return unchanged
     combined = np.nan_to_num(standard) @ weights
@@ -94,7 +97,7 @@ def _predict(state: Mapping[str, Any], own: pd.Series, task: Task) -> Floats:
     )
 
 
-def _weights(standard: Floats, task: Task, link: Link, expected: float) -> tuple[Floats, float]:
+def _weights(standard: Floats, task: Task, link: Link, usual: float, expected: float) -> tuple[Floats, float]:
     """The posterior means of the model's weight and the prior's, and the chance that the prior is relevant.
 
     The likelihood is taken to be normal about the regression's estimates, so each update has a closed form.
@@ -105,14 +108,15 @@ def _weights(standard: Floats, task: Task, link: Link, expected: float) -> tuple
     fit = regress(task.outcome.take(rows), terms[rows], task.blocks[rows])
     told = np.flatnonzero(np.isfinite(fit.coefficients[:2]) & np.isfinite(fit.se[:2]))
     estimates, noise = fit.coefficients[told] / link.spread, fit.covariance[np.ix_(told, told)] / link.spread**2
-    means, evidence = [], []
-    for own in (expected, 0.0):
-        mean, variance = np.array([MODEL_WEIGHT, own]), np.diag([MODEL_DOUBT, DOUBT * own]) ** 2
+    means, evidence, relevant = [], [], knowledge.relevance(task)
+    chances = np.array([relevant * AS_PROMISED, relevant * (1 - AS_PROMISED), 1 - relevant])
+    for own in (expected, min(expected, MODEST), 0.0):
+        mean, variance = np.array([usual, own]), np.diag([MODEL_DOUBT, DOUBT * own]) ** 2
         precision, surprise = np.linalg.pinv(variance[np.ix_(told, told)] + noise), estimates - mean[told]
         means.append(mean + variance[:, told] @ precision @ surprise)
         evidence.append((np.linalg.slogdet(precision)[1] - surprise @ precision @ surprise) / 2)
-    relevance = float(np.nan_to_num(expit(logit(RELEVANT) + evidence[0] - evidence[1])))
-    return np.maximum(relevance * means[0] + (1 - relevance) * means[1], [LEAST_MODEL_WEIGHT, 0]), relevance
+    chances = np.nan_to_num(softmax(np.log(chances) + evidence))
+    return np.maximum(chances @ np.array(means), [LEAST_MODEL_WEIGHT, 0]), float(chances[:2].sum())
 
 
 def _intercept(likelihood: Likelihood, scores: Floats) -> float:

@@ -25,13 +25,18 @@ from kgcore import Config, Result, Task
 from kgcore.engine.workers import Workers
 from kgcore.stats import adjusted_rand, chi_square, contingency
 
-SEEDS, NOISE_COHORTS, SUBSAMPLES, PEER_SUBSAMPLES, SHUFFLES = 3, 100, 10, 4, 5000
+SEEDS, NOISE_COHORTS, SUBSAMPLES, SHUFFLES = 3, 100, 10, 5000
 EXAMPLES = ("metabric_expression_489", "laml_expression_500", "bladder_imvigor210_panel", "brca_tcga_paired_normal")
 FILES = {
     **{f"glioma_6_cohorts/{name}": "expression.tsv.gz" for name in ("freije", "phillips")},
     **{f"ovarian_3_cohorts/{name}": "expression.tsv.gz" for name in ("GSE51088", "GSE8842")},
     **{f"porpoise_tcga/{name}": "rnaseq.tsv.gz" for name in ("blca", "gbmlgg", "hnsc", "kirp", "luad", "paad")},
 }
+SMALL = {
+    **{f"glioma_6_cohorts/{name}": "expression.tsv.gz" for name in ("ducray", "joo", "nutt", "vital")},
+    "ovarian_3_cohorts/GSE19829": "expression.tsv.gz",
+}
+"""Cohorts of 40 to 55 patients."""
 CLASSES = {
     "metabric_expression_489": ("pam50_+_claudin-low_subtype", "er_status", "integrative_cluster"),
     "laml_expression_500": ("CYTOGENETIC_CODE_OTHER", "FAB", "NPM1_mut"),
@@ -121,13 +126,14 @@ def noise() -> list[dict]:
     def share_with_none(design: str) -> float:
         return np.mean([own_groups(no_groups(design, seed), seed).max() < 0 for seed in range(NOISE_COHORTS)])
 
-    designs = ("independent", "heavy tails", "gradients", "mutations", "mutation burden")
+    designs = ("independent", "heavy tails", "mutations", "mutation burden", "gradients", "skewed gradients")
+    designs += ("flat gradients", "purity", "many gradients", "many skewed gradients")
     return [{"design": design, "no subtypes": share_with_none(design)} for design in designs]
 
 
 def real() -> list[dict]:
     tasks = {name: example(name) for name in EXAMPLES}
-    tasks |= {folder: from_files(folder, {file: "expression"}) for folder, file in FILES.items()}
+    tasks |= {folder: from_files(folder, {file: "expression"}) for folder, file in (FILES | SMALL).items()}
     rows = []
     for name, task in tasks.items():
         mean, counts = agreement(own_groups, task, SUBSAMPLES)
@@ -143,7 +149,7 @@ def beside_peers() -> list[dict]:
     for cancer in RAPPOPORT:
         task = rappoport(cancer)
         for method, group in methods.items():
-            groups, stable = group(task, 0), agreement(group, task, PEER_SUBSAMPLES)[0]
+            groups, stable = group(task, 0), agreement(group, task, SUBSAMPLES)[0]
             rows.append({"cancer": cancer, "method": method, "groups": groups.max() + 1, "agreement": stable})
             rows[-1] |= {"smallest": np.unique(groups, return_counts=True)[1].min(), "p": survival_p(task, groups)}
     return rows

@@ -80,8 +80,14 @@ def no_groups(design: str, seed: int) -> Task:
     blocks = [rng.standard_normal((patients, features)) for features in (300, 100, 20)]
     if design == "heavy tails":
         blocks = [rng.standard_t(3, block.shape) for block in blocks]
-    if design == "gradients":
-        scores = rng.standard_normal((patients, int(rng.integers(1, 6))))
+    if design == "purity":  # each sample is part tumour and part normal tissue
+        pure = rng.beta(5, 2, (patients, 1))
+        blocks = [np.log2(pure * 2**block + (1 - pure) * 2 ** rng.normal(0, 2.5, block.shape[1])) for block in blocks]
+    if design.endswith("gradients"):
+        shape = (patients, 15 if design.startswith("many") else int(rng.integers(1, 6)))
+        scores = rng.exponential(size=shape) if "skewed" in design else rng.standard_normal(shape)
+        if design == "flat gradients":
+            scores = rng.uniform(-1.7, 1.7, shape)
         blocks = [block + scores @ rng.normal(0, 0.5, (scores.shape[1], block.shape[1])) for block in blocks]
     return task_of(blocks)
 

@@ -79,7 +79,7 @@ def test_controls_calls_and_stability_are_reported():
 @pytest.mark.parametrize("seed", range(3))
 def test_noise_gives_no_confident_groups(seed):
     run = deepan(simulate(200, 30, 20, seed=seed), ["stability"], controls=False)
-    assert any("Do not read them as distinct subtypes" in note for note in run.info["notes"])
+    assert run.info["metrics"]["deepan"]["stability"] < 0.75
 
 
 @pytest.mark.parametrize(

@@ -31,13 +31,13 @@ def test_k_is_found_and_new_patients_are_placed(plugin, k, width):
     task, truth = blobs(480, k, width)
     old = np.arange(480) < 360
     run, groups = grouped(task.take(old), plugin)
-    assert adjusted_rand_score(truth[old], groups) > 0.97 and not run.info["notes"]
+    assert adjusted_rand_score(truth[old], groups) > 0.97 and f"{k} groups" in str(run)
     assert adjusted_rand_score(truth, apply_run(run, task).patients[f"{plugin}_group"]) > 0.97
 
 
 @pytest.mark.parametrize("plugin", ["kmeans", "spectral"])
 def test_noise_is_said_to_have_no_stable_groups(plugin):
-    assert "is stable" in grouped(simulate(300, 30, 0), plugin)[0].info["notes"][0]
+    assert "no stable grouping (prediction strength" in str(grouped(simulate(300, 30, 0), plugin)[0])
 
 
 def test_kmeans_is_as_tight_as_scikit_learns():

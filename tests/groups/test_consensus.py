@@ -41,3 +41,14 @@ def test_unstable_groups_are_no_headline(tmp_path):
     run.save(tmp_path / "run")
     page = (tmp_path / "run" / "report.html").read_text(encoding="utf-8")
     assert "louvain found" not in page and "These groups are unstable" in page and "No subtypes were found" in page
+    assert "louvain: no stable grouping" in str(run) and "groups (" not in str(run)
+    assert "subtypes: no groups, since" in str(run) and not run.info["notes"]
+
+
+def test_one_group_can_be_stable_where_the_grouping_is_not():
+    task = simulate(150, 20, 0, outcome=None)
+    task.values[:25] += 4
+    run = kgcore.analyse(task, Config(plugins=["kmeans"], plugin={"kmeans": {"k": 4}}, robustness={"bootstrap": 10}))
+    (apart,) = set(run.patients["kmeans_group"][:25])
+    assert run.metrics["kmeans"]["stable_groups"] == [apart]
+    assert "no stable grouping" in str(run) and f"group {apart} (n=25)" in str(run)

@@ -36,7 +36,7 @@ def test_each_partial_install_says_what_to_add_until_it_works(fresh, members):
     add_with_what_it_asks_for("kgcore-cohort", "cohort")
     assert "pagerank" not in user.plugins()
     assert "`pip install .`" in user("kgrun", "demo", "--plugin", "pagerank", code=2)
-    assert "group p" in user("kgrun", "demo", "--plugin", "louvain", "--jobs", "1")
+    assert "louvain: " in user("kgrun", "demo", "--plugin", "louvain", "--jobs", "1")
     assert pd.read_csv(user.folder / "kgrun-demo" / "patients.csv")["louvain_group"].nunique() > 1
     assert "No reporter is installed" in user("kgrun", "report", "kgrun-demo", code=2)
     assert "No broken requirements" in user("pip", "check")

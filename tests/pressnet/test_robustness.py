@@ -114,7 +114,7 @@ def test_a_strong_marker_survives_every_kind_of_draw(resampler):
 def test_groups_of_noise_are_called_unstable():
     done = run(simulate(100, 30), "louvain", bootstrap=10)
     assert done.info["metrics"]["louvain"]["stability"] < 0.3
-    assert any("distinct subtypes" in note for note in done.info["notes"])
+    assert done.info["metrics"]["louvain"]["stable_groups"] == []
 
 
 def test_selection_frequency_of_any_plugin():

@@ -76,3 +76,15 @@ def test_the_family_finds_the_factor_that_drives_the_outcome(cohort):
 def test_an_unknown_modality_is_refused(cohort):
     with pytest.raises(InputError, match="Did you mean protein"):
         kgcore.fit(Step(use="factors", modalities=["proteins"]), cohort[0])
+
+
+def test_calls_are_read_as_odds_and_not_as_numbers(task_of):
+    rng = np.random.default_rng(0)
+    truth = rng.standard_normal((600, 1))
+    task = task_of(mutation=1.5 * truth * rng.standard_normal(60) + rng.logistic(size=(600, 60)) > 3)
+    fit, new = kgcore.fit(Step(use="factors", max_factors=1), task.take(np.arange(400))), np.arange(400, 600)
+    z = (task.values - task.values.mean(axis=0)) / task.values.std(axis=0).clip(1e-9)
+    as_numbers = np.linalg.svd(z, full_matrices=False)[0][new, :1]
+    placed = fit.model.apply(task.take(new)).vectors
+    assert matches(truth[new], placed).max() > matches(truth[new], as_numbers).max()
+    np.testing.assert_allclose(fit.model.apply(task.take(new[:1])).vectors, placed[:1], atol=1e-4)

@@ -46,7 +46,7 @@ def test_there_are_none_in_noise(task_of, kind):
         mutated = rng.random((100, 80)) < 0.1 * rng.lognormal(0, 0.8 * (kind == "mutation burden"), (100, 1))
         result = found(task_of(expression=genes, mutation=mutated))
         invented += result.metrics["subtypes"] > 0
-        assert result.metrics["subtypes"] or ((result.groups == -1).all() and "no subtypes" in result.notes[0])
+        assert result.metrics["subtypes"] or ((result.groups == -1).all() and result.metrics["reason"])
     assert invented <= 2  # at a true 5%, more than two of twelve happens one time in fifty
 
 
@@ -149,3 +149,84 @@ def test_a_training_sample_with_wild_values_is_not_taken_for_another_platform(pl
     task.values[0, 200:230] += 200
     for assay, fitted in fit_assays(task, AssayParams()):
         np.testing.assert_allclose(assay.standardised(task), fitted, atol=1e-5)
+
+
+@pytest.mark.parametrize("shape", ["skewed", "flat", "curved", "purity"])
+def test_a_continuum_has_no_subtypes(task_of, shape):
+    invented = 0
+    for seed in range(6):
+        rng = np.random.default_rng(seed)
+        noise, flat, pure = rng.standard_normal((200, 80)), rng.uniform(-1.7, 1.7, (200, 2)), rng.beta(5, 2, (200, 1))
+        gradients = {"skewed": rng.exponential(size=(200, 2)), "flat": flat, "curved": flat[:, :1] ** [1, 2]}
+        if shape == "purity":
+            genes = np.log2(pure * 2**noise + (1 - pure) * 2 ** rng.normal(0, 2.5, 80))
+        else:
+            genes = noise + gradients[shape] @ rng.standard_normal((2, 80))
+        invented += found(task_of(expression=genes)).metrics["subtypes"] > 0
+    assert invented <= 1
+
+
+@pytest.mark.parametrize(("failed", "noise"), [(4, 8), (15, 4)])
+def test_failed_samples_hide_no_subtype(planted, failed, noise):
+    task, truth = planted(0)
+    task.values[:failed] += np.random.default_rng(0).normal(0, noise, (failed, len(task.columns)))
+    assert ari(truth[failed:], found(task).groups[failed:]) > 0.95
+
+
+def test_a_column_of_plates_is_no_subtype_though_undeclared(planted):
+    (task, truth), rng = planted(1), np.random.default_rng(0)
+    plate = rng.integers(4, size=len(task))
+    values = np.column_stack([task.values + rng.normal(0, 1.5, (4, len(task.columns)))[plate], plate])
+    result = found(task.with_features(values, (*task.columns, Column("RNA_Plate", "categorical", levels=(*"abcd",)))))
+    assert ari(truth, result.groups) > 0.95 and 'batch = "RNA_Plate"' in result.notes[0]
+    assert found(task.with_features(values, (*task.columns, Column("Platelets")))).metrics["subtypes"] > 3
+
+
+def test_one_y_gene_among_women_is_not_sex(planted):
+    (task, truth), rng = planted(1), np.random.default_rng(0)
+    genes = [Column(gene, "numeric", "expression", "log", gene) for gene in ("KDM5D", "DDX3Y", "RPS4Y1")]
+    values = rng.standard_normal((len(task), 3)) + np.outer(truth == 0, [8, 0, 0])
+    assert ari(truth, found(task.with_features(np.hstack([task.values, values]), (*task.columns, *genes))).groups) == 1
+
+
+def test_the_carriers_of_one_amplicon_are_no_subtype(task_of):
+    rng = np.random.default_rng(0)
+    amplified = np.repeat(rng.random((250, 6)) < 0.08, 5, axis=1) ^ (rng.random((250, 30)) < 0.003)
+    task = task_of(cna=amplified)
+    calls = (replace(column, kind="categorical", levels=("none", "amplified")) for column in task.columns)
+    assert found(task.with_features(task.values, calls)).metrics["subtypes"] == 0
+
+
+def test_twenty_patients_are_enough_and_fewer_are_not_searched(task_of):
+    side, rng = np.arange(20) % 2, np.random.default_rng(0)
+    task = task_of(expression=rng.standard_normal((20, 100)) + np.outer(side, rng.normal(0, 2, 100)))
+    assert ari(side, found(task).groups) == 1
+    few = kgcore.analyse(task.take(np.arange(14)), Config(plugins=["subtypes"]))
+    assert "subtypes: not sought" in str(few) and "subtypes" not in few.metrics["subtypes"]
+
+
+def test_a_patient_between_all_subtypes_has_little_confidence(planted, fit):
+    assert fit.model.apply(planted(3)[0]).patients["confidence"].median() > 0.99
+    task = planted(0)[0]
+    assert (
+        fit.model.apply(replace(task, values=0 * task.values + task.values.mean(axis=0))).patients["confidence"].max()
+        < 0.5
+    )
+
+
+def test_validation_allows_another_mix_and_does_not_judge_without_the_features(planted):
+    def with_outcome(task):
+        return replace(task, outcome=Survival.simulate(np.zeros(len(task)), 0.7, np.random.default_rng(0)))
+
+    config = Config(plugins=["subtypes"], output={"families": ["single"], "reporters": []}, **QUICK)
+    run, (task, truth) = kgcore.analyse(with_outcome(planted(0)[0]), config), planted(1, 300)
+    mixed = task.take(
+        np.r_[np.flatnonzero(truth == 0), np.flatnonzero(truth == 1)[:20], np.flatnonzero(truth == 2)[:5]]
+    )
+    assert kgcore.apply_run(run, with_outcome(mixed), config, True).metrics["subtypes"]["subtypes_found_again"] >= 2
+    lacking = kgcore.apply_run(run, with_outcome(task.select(task.names[:200])), config, True).metrics["subtypes"]
+    assert lacking["sought"] is False and "subtypes_found_again" not in lacking
+
+
+def test_a_panel_of_lung_cancers_has_none(data, examples):
+    assert found(kgcore.load_cohort(kgcore.load_config(examples / "lung_msk_mind_2020.toml")).task).groups.max() < 0

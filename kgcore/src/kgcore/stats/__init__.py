@@ -2,7 +2,7 @@
 
 from ..contracts.arrays import crossed, times
 from ..contracts.likelihood import Regression
-from .agreement import adjusted_rand, by_size, contingency, cramers_v
+from .agreement import STABLE, STRONG, adjusted_rand, by_size, contingency, cramers_v, instability, jaccard, silhouettes
 from .chi_square import chi_square, chi_square_p
 from .components import at_most, leading_axes
 from .concordance import concordance, concordant_pairs
@@ -23,6 +23,8 @@ from .risk_sets import RiskSets, Timed
 from .threads import for_blocks, in_threads
 
 __all__ = [
+    "STABLE",
+    "STRONG",
     "Curve",
     "LogRank",
     "Regression",
@@ -49,7 +51,9 @@ __all__ = [
     "group_sums",
     "holm",
     "in_threads",
+    "instability",
     "interactions",
+    "jaccard",
     "kaplan_meier",
     "leading_axes",
     "least_squares_each",
@@ -66,6 +70,7 @@ __all__ = [
     "rank_shares",
     "regress",
     "signed_root",
+    "silhouettes",
     "skewed_z",
     "three_figures",
     "times",

@@ -1,5 +1,6 @@
 """Groupings, and the agreement between two."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -7,6 +8,28 @@ from numpy.typing import NDArray
 from scipy.special import chdtrc
 
 from ..contracts.arrays import Floats, Ints
+
+STABLE = 0.75
+"""The agreement with subsamples from which groups are stable. Subsamples share most of their patients, so groups of
+pure noise can reach an adjusted Rand index of 0.7."""
+STRONG = 0.8
+"""The prediction strength from which a number of groups is stable (Tibshirani and Walther 2005)."""
+
+
+def instability(metrics: Mapping[str, Any]) -> str:
+    """From a plugin's metrics, the figure that shows its groups to be unstable; or nothing, if none does.
+
+    >>> instability({"stability": 0.36})
+    'adjusted Rand index 0.36 between draws; 0.75 is stable'
+    """
+    bars = (
+        ("stability", STABLE, "adjusted Rand index {} between draws"),
+        ("prediction_strength", STRONG, "prediction strength {}"),
+    )
+    for key, bar, words in bars:
+        if metrics.get(key) is not None and metrics[key] < bar:
+            return f"{words.format(f'{min(metrics[key], bar - 0.01):.2f}')}; {bar} is stable"
+    return ""
 
 
 def contingency(first: NDArray[Any], second: NDArray[Any]) -> Floats:
@@ -40,6 +63,23 @@ def adjusted_rand(table: Floats) -> float:
     chance = first * second / (pairs or 1)
     most = (first + second) / 2
     return 1.0 if most == chance else float((both - chance) / (most - chance))
+
+
+def jaccard(table: Floats) -> Floats:
+    """For each cell of a contingency table, its share of all who are in its row or its column."""
+    return np.asarray(table / (table.sum(axis=0) + table.sum(axis=1, keepdims=True) - table))
+
+
+def silhouettes(distance: Floats, labels: Ints) -> Floats:
+    """How much nearer each point is to its own group than to the next, from -1 to 1 (Rousseeuw 1987)."""
+    _, group, sizes = np.unique(labels, return_inverse=True, return_counts=True)
+    if len(sizes) < 2:
+        return np.zeros(len(group))
+    member = np.eye(len(sizes))[group]
+    sums = distance @ member
+    own = sums[np.arange(len(group)), group] / np.maximum(sizes[group] - 1, 1)
+    nearest = np.where(member > 0, np.inf, sums / sizes).min(axis=1)
+    return np.where(sizes[group] > 1, (nearest - own) / np.maximum(np.maximum(own, nearest), 1e-300), 0)
 
 
 def by_size(labels: Ints) -> Ints:

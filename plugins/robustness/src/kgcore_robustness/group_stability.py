@@ -4,27 +4,30 @@ import numpy as np
 import pandas as pd
 
 from kgcore import Floats, Ints, Refit, Result, Strings, Task, patient_nodes
-from kgcore.stats import adjusted_rand, contingency
+from kgcore.stats import adjusted_rand, contingency, jaccard
 
 
-def agreement(task: Task, result: Result, refits: list[Refit]) -> tuple[Floats, Floats]:
-    """Each draw's adjusted Rand index against the cohort's groups, and each sample's confidence.
+def agreement(task: Task, result: Result, refits: list[Refit]) -> tuple[Floats, Floats, Floats]:
+    """Each draw's adjusted Rand index against the cohort's groups, each sample's confidence, and its group's overlap.
 
     A drawn group is matched to the cohort's group that it overlaps most, by Jaccard index. Confidence is the share of
-    a sample's draws that put it in a match of its own group.
+    a sample's draws that put it in a match of its own group. Overlap is the mean Jaccard index with the nearest.
     """
     labels = _labels(result, task.samples, np.arange(len(task)))
     ari, same, seen = np.empty(len(refits)), np.zeros(len(task)), np.zeros(len(task))
+    overlap = np.zeros(len(task))
     for k, refit in enumerate(refits):
         rows, first = np.unique(refit.draw.rows, return_index=True)
         own = np.unique(labels[rows], return_inverse=True)[1]
         other = np.unique(_labels(refit.fitted, task.samples[rows], first), return_inverse=True)[1]
         table = contingency(own, other)
         ari[k] = adjusted_rand(table)
-        match = (table / (table.sum(axis=0) + table.sum(axis=1, keepdims=True) - table)).argmax(axis=0)
+        match = jaccard(table).argmax(axis=0)
+        overlap[rows] += jaccard(table).max(axis=1)[own]
         same[rows] += match[other] == own
         seen[rows] += 1
-    return ari, np.where((seen > 0) & (np.asarray(result.groups) >= 0), same / np.maximum(seen, 1), np.nan)
+    seen = np.where((seen > 0) & (np.asarray(result.groups) >= 0), seen, np.nan)
+    return ari, same / seen, overlap / seen
 
 
 def _labels(result: Result, samples: Strings, rows: Ints) -> Ints:

@@ -13,8 +13,9 @@ from kgcore import Evidence, Refit, Settings, Study
 from .group_stability import agreement
 from .score_stability import permutation_test, spread
 
-UNSTABLE = 0.75
-"""Subsamples share most of their patients, so groups of pure noise can reach an adjusted Rand index of 0.7."""
+RECURS = 0.85
+"""The mean Jaccard index with its match in the draws from which one group is highly stable (Hennig 2007). A lower bar
+would pass the largest part of any noise."""
 MOST_CELLS, FEWEST_DRAWS = 15_000_000, 10
 """By default groups are drawn again until so many cells have been refitted, but at least so often. Ten draws give their
 mean agreement to about 0.03."""
@@ -61,24 +62,35 @@ def _subsampled(study: Study, name: str, field: str) -> list[Refit]:
 def _of_groups(study: Study, name: str, params: Params) -> Evidence:
     result, found = study.results[name], Evidence()
     groups = np.zeros(0, int) if result.groups is None else result.groups.to_numpy()
-    refits = _subsampled(study, name, "groups") if groups.max(initial=-1) >= 0 and np.ptp(groups) else []
-    if refits:
-        ari, confidence = agreement(study.task, result, refits)
-        note = (
-            f"{name}: the groups change with the patients drawn (adjusted Rand index {ari.mean():.2f}). "
-            "Do not read them as distinct subtypes."
-        )
-        found = Evidence(
-            metrics={name: {"stability": ari.mean(), "stability_sd": ari.std(), "stability_draws": len(ari)}},
-            patients=pd.DataFrame({f"{name}_confidence": confidence}),
-            notes=(note,) if ari.mean() < UNSTABLE else (),
-        )
+    if groups.max(initial=-1) >= 0 and np.ptp(groups):
+        found = _own_draws(study, name) or _redrawn(study, name)
     if result.patients is not None and "confidence" in result.patients:
         return replace(found, patients=None)
     if "confidence" in result.tables:  # an ensemble measures its own
         own = result.tables["confidence"]["confidence"].to_numpy()
         return replace(found, patients=pd.DataFrame({f"{name}_confidence": own}))
     return found
+
+
+def _own_draws(study: Study, name: str) -> Evidence | None:
+    """A method that drew patients to choose its groups need not be refitted, unless a step before it could vary too."""
+    index = study.results[name].metrics.get("draw_agreement")
+    if index is None or len(study.chains[name].active) > 1 or "bootstrap" in study.config.robustness.model_fields_set:
+        return None
+    return Evidence(metrics={name: {"stability": index}})
+
+
+def _redrawn(study: Study, name: str) -> Evidence:
+    if not (refits := _subsampled(study, name, "groups")):
+        return Evidence()
+    ari, confidence, overlap = agreement(study.task, study.results[name], refits)
+    metrics = {"stability": ari.mean(), "stability_sd": ari.std(), "stability_draws": len(ari)}
+    by_group = pd.Series(overlap).groupby(np.asarray(study.results[name].groups) + 1).mean().drop(0, errors="ignore")
+    return Evidence(
+        metrics={name: metrics | {"stable_groups": by_group.index[by_group >= RECURS].tolist()}},
+        patients=pd.DataFrame({f"{name}_confidence": confidence}),
+        tables={f"{name}.stability": pd.DataFrame({"group": by_group.index, "jaccard": by_group.to_numpy().round(3)})},
+    )
 
 
 def _of_selection(study: Study, name: str, params: Params) -> Evidence:

@@ -9,7 +9,7 @@ import pandas as pd
 
 from ...contracts.outcome import Wording
 from ...reading import listed
-from ...stats import with_limits
+from ...stats import instability, with_limits
 
 if TYPE_CHECKING:
     from .run import Run
@@ -90,19 +90,35 @@ def _biomarkers(table: pd.DataFrame, effect: str, endpoint: str = "") -> Iterato
         yield f"  Explained by {name}: {listed(echoes[name].tolist(), ECHOES_SHOWN)}"
 
 
+def _grouped(run: Run, name: str) -> Iterator[str]:
+    """Groups that do not come back in other draws of patients are no result, but one of them may be."""
+    metrics, sizes = run.metrics.get(name, {}), run.patients[f"{name}_group"].value_counts().sort_index()
+    if sizes.empty:
+        answer = "not sought" if metrics.get("sought") is False else "no groups"
+        yield f"{answer}, since {metrics['reason']}" if "reason" in metrics else answer
+        return
+    if why := instability(metrics):
+        yield f"no stable grouping ({why})"
+        if holding := metrics.get("stable_groups"):
+            yield "stable even so: " + ", ".join(f"group {group} (n={sizes[group]})" for group in holding)
+        return
+    if instability(run.info.get("discovery", {}).get("metrics", {}).get(name, {})):
+        yield "a fixed rule from an unstable grouping"
+    groups = "1 group" if len(sizes) == 1 else f"{len(sizes)} groups"
+    yield f"{groups} ({', '.join(map(str, sizes.head(SHOWN)))})"
+    if unplaced := run.patients[f"{name}_group"].isna().sum():
+        yield f"{unplaced} in no group"
+    if metrics.get("group_p") is not None:
+        yield f"group p {metrics['group_p']:.2g}"
+
+
 def _judged(run: Run, name: str, wording: Wording | None) -> Iterator[str]:
     """A plugin's groups, scores and selection."""
     metrics: Mapping[str, Any] = run.metrics.get(name, {})
-    if (column := f"{name}_group") in run.patients:
-        sizes = run.patients[column].value_counts().sort_index()
-        groups = "1 group" if len(sizes) == 1 else f"{len(sizes)} groups"
-        yield f"{groups} ({', '.join(map(str, sizes.head(SHOWN)))})" if len(sizes) else "no groups"
-        if len(sizes) and (unplaced := run.patients[column].isna().sum()):
-            yield f"{unplaced} in no group"
+    if f"{name}_group" in run.patients:
+        yield from _grouped(run, name)
     elif (column := f"{name}_community") in run.nodes:
         yield f"{run.nodes[column].nunique()} communities of {run.nodes[column].count()} nodes"
-    if metrics.get("group_p") is not None:
-        yield f"group p {metrics['group_p']:.2g}"
     if wording is not None and metrics.get(key := wording.score_key) is not None:
         low, high = metrics.get(f"{key}_low"), metrics.get(f"{key}_high")
         interval = "" if low is None or high is None else f" ({low:.3f} to {high:.3f})"

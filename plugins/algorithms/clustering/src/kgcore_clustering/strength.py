@@ -7,11 +7,10 @@ import pandas as pd
 from pydantic import Field
 
 from kgcore import Floats, Ints, Result, Settings, Strings
+from kgcore.stats import STRONG
 
 from .centres import fit_centres, nearest_centre
 
-STABLE = 0.8
-"""Tibshirani and Walther's bar for well-separated groups."""
 NEAR_BEST = 0.1
 """A true group cut in two can pass for stable, but seldom comes this near to the strength of the true k."""
 SPLITS, STARTS, LARGEST_HALF = 3, 3, 400
@@ -37,7 +36,7 @@ class CountParams(Settings):
 def choose_k(
     points: Floats, patients: Strings, params: CountParams, rng: np.random.Generator, learn: Callable[[Floats], View]
 ) -> tuple[int, Result]:
-    """k, and the tables and notes that explain it. `learn` does on one half whatever comes before k-means."""
+    """k, and the table and metric that explain it. `learn` does on one half whatever comes before k-means."""
     if params.k is not None:
         return params.k, Result()
     patient = pd.factorize(patients)[0]
@@ -59,16 +58,11 @@ def choose_k(
                 placed.append([nearest_centre(each, centres) for each in seen])
             strength[i] += (_weakest(placed[0][0], placed[1][0], k) + _weakest(placed[1][1], placed[0][1], k)) / 2
     strength /= SPLITS
-    stable = np.flatnonzero(strength >= max(STABLE, strength.max() - NEAR_BEST))
+    stable = np.flatnonzero(strength >= max(STRONG, strength.max() - NEAR_BEST))
     chosen = stable[-1] if len(stable) else strength.argmax()
-    note = (
-        f"no number of groups from 2 to {tried[-1]} is stable (best prediction strength {strength[chosen]:.2f}, where "
-        f"{STABLE} is stable). Read the {tried[chosen]} groups as cuts through a continuum, not as subtypes."
-    )
     return int(tried[chosen]), Result(
         metrics={"prediction_strength": float(strength[chosen])},
         tables={"choice_of_k": pd.DataFrame({"k": tried, "prediction_strength": strength})},
-        notes=() if len(stable) else (note,),
     )
 
 

@@ -27,6 +27,8 @@ POOLED_WEIGHT = 10
 """A batch's variance is drawn to that of all batches, as if by so many more patients."""
 WILD = 3
 """A measurement counts up to so many standard deviations from the mean."""
+LINKED, LINKED_AT_ONCE = 0.7, 256
+"""Calls with this correlation are one event. So many are compared with the rest at a time."""
 OFF_SCALE, BEYOND_TRAINING = 4, 1.5
 """A sample is from another platform if its mean squared z-score is above the first number, and so many times any
 training sample's."""
@@ -64,11 +66,15 @@ class Assay:
         """Samples × features, with NaN where one is unmeasured. No sample affects another's."""
         values = task.matrix(self.features).astype(np.float32, order="C")
         values[:, self.logged] = np.log1p(values[:, self.logged].clip(0))
-        row = pd.Index(self.sources).get_indexer(sources_of(task)) if len(self.sources) else np.array([-1])
+        row = self.rows_of(task)
         if np.isfinite(self.furthest):
             for sample in np.flatnonzero(_distance(values, self.centre[row], self.spread[row]) > self.furthest):
                 values[sample] = self._on_scale(values[sample], row[sample % len(row)])
         return self._scaled(values.clip(self.low, self.high, out=values), row)
+
+    def rows_of(self, task: Task) -> Ints:
+        """Each sample's row of `centre`, or one row for all."""
+        return pd.Index(self.sources).get_indexer(sources_of(task)) if len(self.sources) else np.array([-1])
 
     def take(self, which: Ints) -> Assay:
         """Some of the features."""
@@ -112,8 +118,13 @@ def one_each(task: Task, rng: np.random.Generator) -> Ints:
     return rows[at_most(MOST_FITTED, len(rows), rng)]
 
 
-def fit_assays(task: Task, params: AssayParams, beyond_burden: bool = False) -> list[tuple[Assay, Floats]]:
-    """Each assay that has enough varying columns, with the task's z-scores."""
+def fit_assays(
+    task: Task, params: AssayParams, beyond_burden: bool = False, unlinked: bool = False
+) -> list[tuple[Assay, Floats]]:
+    """Each assay that has enough varying columns, with the task's z-scores.
+
+    With `unlinked`, the genes of one copy-number change or fusion count once.
+    """
     found = []
     for name, positions in _blocks(task, params):
         fitted = _fit(name, [task.columns[j] for j in positions], task.values.take(positions, axis=1), sources_of(task))
@@ -121,8 +132,26 @@ def fit_assays(task: Task, params: AssayParams, beyond_burden: bool = False) -> 
             assay, values, row = fitted
             counted = assay.modality == "mutation" and len(assay.features) >= MANY_FEATURES
             assay = replace(assay, beyond_burden=beyond_burden and counted)
-            found.append((assay, assay._scaled(values, row)))
+            values = assay._scaled(values, row)
+            if unlinked and assay.modality in ("cna", "fusion") and not assay.numeric:
+                assay, values = assay.take(kept := _unlinked(values)), values[:, kept]
+            if len(assay.features) >= FEWEST_FEATURES or assay.modality == "embedding":
+                found.append((assay, values))
     return found
+
+
+def _unlinked(values: Floats) -> Ints:
+    """One column of each set that shares most of its variance, as neighbours on a chromosome do."""
+    unit = np.nan_to_num(values.T)
+    unit /= np.linalg.norm(unit, axis=1, keepdims=True).clip(1e-12)
+    kept, free = [], np.ones(len(unit), bool)
+    for start in range(0, len(unit), LINKED_AT_ONCE):
+        block = start + np.flatnonzero(free[start : start + LINKED_AT_ONCE])
+        for j, correlation in zip(block, unit[block] @ unit[start:].T, strict=True):
+            if free[j]:
+                kept.append(j)
+                free[start:] &= correlation < LINKED
+    return np.array(kept)
 
 
 def by_assay(rows: NDArray[Any], assays: Sequence[Assay]) -> list[NDArray[Any]]:

@@ -32,8 +32,8 @@ from .components import (
 
 DISTINCT = 0.3
 """Two assays' copies of one factor differ by noise, whose variance is at most a quarter of the factor's."""
-MOST_STEPS, CONVERGED = 40, 2e-3
-"""The fit ends when no factor's scores move by more than this root mean square."""
+MOST_STEPS, CONVERGED = 40, 5e-3
+"""The fit ends when no factor's scores move by more than this root mean square, far less than their error."""
 ROTATIONS = 30
 LEAST_NOISE, LEAST_NOISE_OF_CALLS = 0.05, 0.7
 """Of a feature's variance, so that no feature becomes a factor by itself, as a common mutation readily would."""

@@ -12,7 +12,8 @@ from pydantic import Field
 from kgcore import Context, Floats, Graph, InputError, Result, Task
 
 from .assays import Assay, AssayParams, by_assay, fit_assays, one_each
-from .components import without_blanks
+from .calls import Calls, fit_calls
+from .components import side_by_side, without_blanks
 from .factor_model import FactorModel, fit_model
 
 LISTED = 10
@@ -34,23 +35,27 @@ def run(graph: Graph, task: Task, params: Params, context: Context) -> Result:
     if not len(task):
         raise InputError("factors needs patients. Add a [[data]] table to the config.")
     rows = one_each(task, context.rng)
-    assays = fit_assays(task if len(rows) == len(task) else task.take(rows), params)
+    fitted = task if len(rows) == len(task) else task.take(rows)
+    assays = fit_assays(fitted, params)
     model = fit_model(assays, params.max_factors, context.rng) if assays else None
     if model is None or not model.loadings.shape[1]:
         return Result(vectors=np.zeros((len(task), 1)), metrics={"factors": 0}, notes=(NONE,))
-    scores = model.scores(np.hstack([values for _, values in assays]))
-    parts = zip(assays, by_assay(model.loadings, [assay for assay, _ in assays]), strict=True)
-    shares = np.array([_explained(values, scores, loadings) for (_, values), loadings in parts])
+    blocks, values = [assay for assay, _ in assays], side_by_side([own for _, own in assays])
+    scores, parts = model.scores(values), zip(assays, by_assay(model.loadings, blocks), strict=True)
+    shares = np.array([_explained(own, scores, loadings) for (_, own), loadings in parts])
     order = np.argsort(-shares.sum(axis=0).round(6), kind="stable")
     loadings = model.loadings[:, order]
     loadings *= np.sign((loadings**3).sum(axis=0))
-    state = {"assays": [vars(assay) for assay, _ in assays], "model": vars(FactorModel(loadings, model.precision))}
-    placed = apply(state, task, context)
+    model = FactorModel(loadings, model.precision)
+    state: dict[str, Any] = {"assays": list(map(vars, blocks)), "model": vars(model)}
+    if calls := fit_calls(model, blocks, fitted, values):
+        state["calls"] = vars(calls)
+    placed = _placed(state, task, values) if fitted is task else apply(state, task, context)
     return Result(
         vectors=placed.vectors,
         patients=placed.patients,
         metrics={"factors": len(order)},
-        tables=_tables([assay for assay, _ in assays], loadings, shares[:, order]),
+        tables=_tables(blocks, loadings, shares[:, order]),
         state=state,
     )
 
@@ -59,8 +64,12 @@ def apply(state: Mapping[str, Any], task: Task, context: Context) -> Result:
     """New patients' scores, from whichever features they have. With none, a vector is zero and the columns blank."""
     if not state:
         return Result(vectors=np.zeros((len(task), 1)))
-    values = np.hstack([Assay(**assay).standardised(task) for assay in state["assays"]])
-    scores = FactorModel(**state["model"]).scores(values)
+    return _placed(state, task, side_by_side([Assay(**assay).standardised(task) for assay in state["assays"]]))
+
+
+def _placed(state: Mapping[str, Any], task: Task, values: Floats) -> Result:
+    model, assays = FactorModel(**state["model"]), [Assay(**assay) for assay in state["assays"]]
+    scores = Calls(**state["calls"]).scores(model, assays, task, values) if "calls" in state else model.scores(values)
     shown = pd.DataFrame(scores.round(4), columns=[str(k + 1) for k in range(scores.shape[1])])
     shown.loc[np.isnan(values).all(axis=1)] = np.nan
     return Result(vectors=scores, patients=shown)

@@ -16,6 +16,7 @@ from kgcore import Floats, Ints
 from kgcore.stats import adjusted_rand, at_most, contingency
 
 from .cloud import kmeans
+from .humps import least_lead
 
 APART = 3.0
 """The least distance between centres, in standard deviations within groups. Two halves of one cloud are 2.65 apart."""
@@ -25,8 +26,9 @@ CUT = 3.5
 """Among many axes, a few patients of one cloud can be cut off at up to this distance."""
 LITTLE, LOOK_AHEAD = 0.1, 2
 """Each of so many further groups may add this share of the likelihood that the earlier ones brought."""
-DRAWS, DRAWN_SHARE, RECURS = 5, 0.8, 0.85
-"""The median adjusted Rand index that groups must reach with so many draws of this size."""
+DRAWS, DRAWN_SHARE = 5, 0.8
+DOUBT = 1.0
+"""One hump may fit two neighbours better by this much in log-likelihood."""
 TRIAL_STEPS, FURTHER_STEPS, STARTS, MOST_STARTED = 3, 12, 3, 500
 LEAST_VARIANCE = 0.003
 """Added within groups, so that calls which are all alike in a group do not make it infinitely likely."""
@@ -60,23 +62,29 @@ class Mixture:
         """The distance between the nearest two centres."""
         return float(pdist(self.centres, "mahalanobis", VI=self.precision).min())
 
-    def lies_apart(self, fewest: float) -> bool:
+    def lies_apart(self, points: Floats, fewest: float) -> bool:
         """Whether it beats one cloud, with a gap between every two groups and `fewest` points in each."""
         sizes = np.bincount(self.labels, minlength=len(self.centres))
-        return bool(self.gain > 0 and sizes.min() >= fewest and self.gap >= APART)
+        if self.gain <= 0 or sizes.min() < fewest or self.gap < APART:
+            return False
+        return least_lead(points @ self.axes, self.labels, self.centres @ self.axes) > -DOUBT
 
 
 def mixtures(
     points: Floats, starts: Sequence[Floats], counts: Iterable[int], rng: np.random.Generator
 ) -> dict[int, Mixture]:
     """The best mixture of each size. `starts` are the same points in other coordinates, for k-means to start from."""
-    found: dict[int, Mixture] = {}
+    found = {k: _best(points, starts, k, rng) for k in counts}
+    # One size often finds directions that the others missed.
+    parted = points @ max(found.values(), key=lambda each: each.gain).axes
+    return {k: max(own, _best(points, [parted], k, rng), key=lambda each: each.gain) for k, own in found.items()}
+
+
+def _best(points: Floats, starts: Sequence[Floats], k: int, rng: np.random.Generator) -> Mixture:
     some = at_most(MOST_STARTED, len(points), rng)
-    for k in counts:
-        proposed = (np.eye(k)[kmeans(each[some], each, k, STARTS, rng)] for each in starts)
-        tried = [_improved(points, membership, TRIAL_STEPS) for membership in proposed]
-        found[k] = _improved(points, max(tried, key=lambda each: each.gain).membership, FURTHER_STEPS)
-    return found
+    proposed = (np.eye(k)[kmeans(each[some], each, k, STARTS, rng)] for each in starts)
+    tried = [_improved(points, membership, TRIAL_STEPS) for membership in proposed]
+    return _improved(points, max(tried, key=lambda each: each.gain).membership, FURTHER_STEPS)
 
 
 def is_complete(k: int, found: Mapping[int, Mixture]) -> bool:
@@ -86,15 +94,15 @@ def is_complete(k: int, found: Mapping[int, Mixture]) -> bool:
     return added <= LITTLE * own.gain / (k - 1) and max(found[j].gap for j in later) < min(CUT, own.gap)
 
 
-def recurs(mixture: Mixture, points: Floats, starts: Sequence[Floats], rng: np.random.Generator) -> bool:
-    """Whether fresh fits to parts of the patients find the same groups."""
+def recurrence(mixture: Mixture, points: Floats, starts: Sequence[Floats], rng: np.random.Generator) -> float:
+    """The median adjusted Rand index with fresh fits to parts of the patients. A fit now and then starts badly."""
     k, found = len(mixture.centres), []
     for _ in range(DRAWS):
         rows = rng.permutation(len(points))[: round(DRAWN_SHARE * len(points))]
         white = np.linalg.qr(points[rows] - points[rows].mean(axis=0))[0] * np.sqrt(len(rows))
-        again = mixtures(white, [each[rows] for each in starts], [k], rng)[k]
+        again = mixtures(white, [each[rows] for each in starts], [k, k + LOOK_AHEAD], rng)[k]
         found.append(adjusted_rand(contingency(mixture.labels[rows], again.labels)))
-    return bool(np.median(found) >= RECURS)
+    return float(np.median(found))
 
 
 def two_humped(scores: Floats) -> Floats:

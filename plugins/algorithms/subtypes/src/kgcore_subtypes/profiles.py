@@ -11,12 +11,14 @@ import pandas as pd
 
 import kgcore
 from kgcore import Config, Evidence, Floats, Ints, Markers, Settings, Step, Strings, Study, Task, implementation
-from kgcore.stats import adjusted_rand, contingency
+from kgcore.stats import adjusted_rand, contingency, jaccard
 
 from .assays import Assay
 from .factor_model import FactorModel
 from .grouping import FEWEST_MEMBERS
 from .rule import marks_of
+from .space import FEWEST_PATIENTS
+from .subtypes import TOO_FEW
 
 MOST_IN_SET, SHARE_IN_SET = 100, 0.1
 """A pathway is sought among so many leading features, or this share of all if that is fewer."""
@@ -50,10 +52,13 @@ def validate(study: Study, params: Settings) -> Evidence:
         groups = np.asarray(study.results[name].groups)
         table = pd.DataFrame({"group": np.arange(len(state["names"])) + 1, "name": state["names"]})
         table["n"] = np.bincount(groups[groups >= 0], minlength=len(table))
-        task = study.task.take(groups >= 0).select(_features(state).tolist())
+        task = study.task.select(_features(state).tolist())
         if (groups >= 0).any() and not task.columns:  # they were made from an earlier step's vectors
             continue
-        table["overlap"], found = _found_again(task, groups[groups >= 0], table["n"].to_numpy(), study.config.seed)
+        if why := _not_sought(task, groups):
+            metrics[name] = {"sought": False, "reason": why}
+            continue
+        table["overlap"], found = _found_again(task.take(groups >= 0), groups[groups >= 0], table, study.config.seed)
         table["exists"] = table["overlap"] >= FOUND_AGAIN
         metrics[name] = found | {"subtypes": len(table), "subtypes_found_again": int(table["exists"].sum())}
         tables[f"{name}.existence"] = table
@@ -62,22 +67,34 @@ def validate(study: Study, params: Settings) -> Evidence:
     return Evidence(metrics=metrics, tables=tables, notes=tuple(notes))
 
 
-def _found_again(task: Task, placed: Ints, sizes: Ints, seed: int) -> tuple[Floats, dict[str, Any]]:
-    """Each subtype's Jaccard index with the nearest of the cohort's own groups, and the metrics."""
-    overlap = np.zeros(len(sizes))
+def _not_sought(task: Task, groups: Ints) -> str:
+    """Why the cohort cannot say whether the subtypes exist, if it cannot."""
+    if len(set(task.patients[groups >= 0])) >= FEWEST_PATIENTS:
+        return ""
+    if len(set(task.patients)) < FEWEST_PATIENTS:
+        return TOO_FEW
+    return "these patients lack the features that part the subtypes"
+
+
+def _found_again(task: Task, placed: Ints, table: pd.DataFrame, seed: int) -> tuple[Floats, dict[str, Any]]:
+    """Each subtype's Jaccard index with the nearest of the cohort's own groups, and the metrics.
+
+    The cohort is cut into as many groups as it has subtypes. It also chooses its own number, since a subtype that is
+    rare in it, or that it parts further, should not hide the others.
+    """
+    sizes, overlap = table["n"].to_numpy(), np.zeros(len(table))
     if (k := int(np.count_nonzero(sizes >= FEWEST_MEMBERS))) < 2:
         return overlap, {"reason": f"fewer than two of them are given {FEWEST_MEMBERS} of its patients"}
     modalities = sorted({column.modality for column in task.columns})
-    step, task = Step(use="subtypes", k=k, modalities=modalities), replace(task, markers=Markers.of([]))
-    own = kgcore.fit(step, task, config=Config(seed=seed)).result
-    if not own.metrics["subtypes"]:
-        return overlap, {"reason": own.metrics["reason"]}
-    table = contingency(placed, np.asarray(own.groups))
-    found = {"agreement": adjusted_rand(table), "lumpiness": own.metrics["lumpiness"]}
-    if not own.metrics["beyond_one_cloud"]:
-        return overlap, found | {"reason": "its patients cannot be told from one cloud with no groups in it"}
-    overlap[sizes > 0] = (table / (table.sum(axis=0) + table.sum(axis=1, keepdims=True) - table)).max(axis=1)
-    return np.where(sizes >= FEWEST_MEMBERS, overlap, 0).round(3), found
+    task, found = replace(task, markers=Markers.of([])), []
+    for step in (Step(use="subtypes", k=k, modalities=modalities), Step(use="subtypes", modalities=modalities)):
+        own = kgcore.fit(step, task, config=Config(seed=seed)).result
+        if own.metrics["subtypes"] and own.metrics["beyond_one_cloud"]:
+            crossed = contingency(placed, np.asarray(own.groups))
+            overlap[sizes > 0] = np.maximum(overlap[sizes > 0], jaccard(crossed).max(axis=1))
+            found.append(adjusted_rand(crossed))
+    metrics = {"agreement": max(found)} if found else {"reason": own.metrics["reason"]}
+    return np.where(sizes >= FEWEST_MEMBERS, overlap, 0).round(3), metrics
 
 
 def _states(study: Study, plugin: str) -> Iterator[tuple[str, Mapping[str, Any]]]:

@@ -28,6 +28,8 @@ def findings(view: View, params: Settings) -> Iterator[Headline]:
             why = f"That is because {metrics['reason']}." if "reason" in metrics else ""
             text = f"{again} of the run's {metrics['subtypes']} subtypes were found again in this cohort."
             yield Headline("note" if again else "no", text, why or "It was grouped afresh, without its outcomes.")
+        elif metrics.get("sought") is False:
+            yield Headline("note", "Subtypes were not sought.", f"That is because {metrics['reason']}.")
         elif metrics.get("subtypes") == 0:
             yield Headline("no", "No subtypes were found.", f"That is because {view.label(metrics['reason'])}.")
 

@@ -11,14 +11,15 @@ import pandas as pd
 from pydantic import Field
 
 from kgcore import Context, Floats, Graph, Ints, Result, Task
-from kgcore.stats import contingency, cramers_v
+from kgcore.stats import STABLE, adjusted_rand, at_most, contingency, cramers_v
 
 from .assays import Assay, AssayParams, fit_assays, one_each
-from .components import side_by_side
+from .components import MOST_COMPONENTS, side_by_side
+from .consensus import DRAWN_SHARE
 from .factor_model import FactorModel
-from .grouping import Centres, Grouping, group
+from .grouping import UNSTABLE, Centres, Grouping, group
+from .nuisance import BATCH, signs_of
 from .rule import marks_of, names_of, rule_of
-from .sex import signs_of_sex
 from .space import FEWEST_PATIENTS, Space
 
 LEAST_KNOWN = 0.5
@@ -26,6 +27,12 @@ LEAST_KNOWN = 0.5
 FOLLOWS = 0.7
 """The Cramér's V with a batch, cohort, panel or share of blanks from which groups are no more than that."""
 BLANK_STEPS = 5
+TAKEN_UP = 1 / 3
+"""The share of the factors that single patients may have to themselves."""
+REFITS, SMALL = 6, 60
+"""In a cohort of fewer patients, or of calls alone, a factor can hang on a few of them. It is refitted so often."""
+TOO_FEW = f"it takes {FEWEST_PATIENTS} patients to look for subtypes"
+NO_FACTORS = "no features vary together enough to part patients"
 
 
 class Params(AssayParams):
@@ -43,23 +50,27 @@ def run(graph: Graph, task: Task, params: Params, context: Context) -> Result:
     """Subtypes are numbered from the largest. Where there are none, no patient has a group."""
     rows = one_each(task, context.rng)
     if len(rows) < FEWEST_PATIENTS:
-        return _none(task, f"it takes {FEWEST_PATIENTS} patients to look for them") if len(task) else Result()
-    fitted = task if len(rows) == len(task) else task.take(rows)
-    assays = fit_assays(fitted, params, beyond_burden=True)
-    if (space := Space.fit(assays, signs_of_sex(fitted), context.rng)) is None:
-        return _none(task, "no features vary together enough to part patients")
+        return _unplaced(task).then(Result(metrics={"sought": False, "reason": TOO_FEW})) if len(task) else Result()
+    fitted, assays, space = _without_strays(task if len(rows) == len(task) else task.take(rows), params, context.rng)
+    if space is None or not space.white.shape[1]:
+        return _none(task, NO_FACTORS, space)
     grouping = group(space, params.k, params.max_k, context.rng)
     if grouping.centres is None:
-        return _none(task, grouping.reason, grouping.metrics)
+        return _none(task, grouping.reason, space, grouping)
     assays = [(assay, dict(assays)[assay]) for assay in space.assays]
     values = side_by_side([own for _, own in assays])
     chances = _chances(space.model, grouping.centres, values)
     order = _by_size(_likeliest(chances))
     if len(order) < 2:
-        return _none(task, "all patients fall in one group", grouping.metrics)
+        return _none(task, "all patients fall in one group", space, grouping)
     centres, groups = grouping.centres.take(order), _likeliest(chances[:, order])
+    if not space.measured or (len(fitted) < SMALL and not grouping.metrics["separated"]):
+        agreement = _refitted(fitted, groups, params, context.rng)
+        grouping = replace(grouping, metrics=grouping.metrics | {"draw_agreement": agreement})
+        if agreement < STABLE and not params.k:
+            return _none(task, UNSTABLE, space, grouping)
     if not params.k and (source := _followed(groups, fitted, assays)):
-        return _none(task, f"the only groups follow {source}", grouping.metrics)
+        return _none(task, f"the only groups follow {source}", space, grouping)
     marks = marks_of(assays, groups, params.marks)
     (rule, agreement), names = rule_of(space.assays, marks, fitted, groups), names_of(marks)
     state: dict[str, Any] = {
@@ -76,7 +87,7 @@ def run(graph: Graph, task: Task, params: Params, context: Context) -> Result:
         tables=_tables(placed, names, marks, grouping)
         | {"rule": rule}
         | _map(fitted, groups, space.model.scores(values), centres),
-        notes=_notes(grouping),
+        notes=_notes(space, cut=not grouping.metrics["beyond_one_cloud"]),
         state=state,
     )
 
@@ -115,9 +126,46 @@ def _unplaced(task: Task) -> Result:
     return Result(groups=np.full(len(task), -1), patients=pd.DataFrame({"confidence": np.full(len(task), np.nan)}))
 
 
-def _none(task: Task, reason: str, metrics: Mapping[str, Any] | None = None) -> Result:
-    found = {**(metrics or {}), "subtypes": 0, "reason": reason}
-    return _unplaced(task).then(Result(metrics=found, notes=(f"there are no subtypes, since {reason}.",)))
+def _none(task: Task, reason: str, space: Space | None, grouping: Grouping | None = None) -> Result:
+    grouping = grouping or Grouping(None, {})
+    metrics = {key: value for key, value in grouping.metrics.items() if key != "draw_agreement"}
+    tables = {} if grouping.choice is None else {"choice_of_k": grouping.choice}
+    found = Result(metrics=metrics | {"subtypes": 0, "reason": reason}, tables=tables, notes=_notes(space))
+    return _unplaced(task).then(found)
+
+
+def _without_strays(
+    task: Task, params: Params, rng: np.random.Generator
+) -> tuple[Task, list[tuple[Assay, Floats]], Space | None]:
+    """The space of the patients, found again if those who are like no others would mislead."""
+    for last in (False, False, True):
+        assays = fit_assays(task, params, beyond_burden=True, unlinked=True)
+        space = Space.fit(assays, signs_of(task), rng)
+        if last or space is None or not _misled(space):
+            break
+        task = task.take(np.setdiff1d(np.arange(len(task)), space.strays))
+    return task, assays, space
+
+
+def _misled(space: Space) -> bool:
+    """Every real cohort has a few strays among its many factors. Leaving those out only makes draws differ more."""
+    strays, factors = len(space.strays), space.complete.shape[1]
+    return strays > 0 and (factors < MOST_COMPONENTS or strays >= TAKEN_UP * factors)
+
+
+def _refitted(task: Task, groups: Ints, params: Params, rng: np.random.Generator) -> float:
+    """The agreement with draws that start from the features. One that finds only a cloud does not agree at all."""
+    found = np.zeros(REFITS)
+    for draw in range(REFITS):
+        drawn = task.take(rows := at_most(round(DRAWN_SHARE * len(task)), len(task), rng))
+        if (space := _without_strays(drawn, params, rng)[2]) is None or not space.white.shape[1]:
+            continue
+        grouping = group(space, groups.max() + 1, params.max_k, rng)
+        if grouping.centres is not None and (params.k or grouping.metrics["beyond_one_cloud"]):
+            values = side_by_side([assay.standardised(drawn) for assay in space.assays])
+            again, placed = _likeliest(_chances(space.model, grouping.centres, values)), groups[rows] >= 0
+            found[draw] = adjusted_rand(contingency(groups[rows][placed], again[placed]))
+    return round(float(found.mean()), 3)
 
 
 def _followed(groups: Ints, task: Task, assays: Sequence[tuple[Assay, Floats]]) -> str:
@@ -138,8 +186,8 @@ def _tables(placed: Result, names: list[str], marks: pd.DataFrame, grouping: Gro
     summary = pd.DataFrame({"n": confidence.size(), "confidence": confidence.mean().round(3)}).drop(0, errors="ignore")
     summary.insert(0, "name", names)
     tables = {"summary": summary.rename_axis("group").reset_index(), "marks": marks.drop(columns="called")}
-    if grouping.stability:
-        tables["choice_of_k"] = pd.DataFrame(grouping.stability.items(), columns=["k", "agreement"]).round(3)
+    if grouping.choice is not None:
+        tables["choice_of_k"] = grouping.choice
     return tables
 
 
@@ -152,7 +200,13 @@ def _map(task: Task, groups: Ints, scores: Floats, centres: Centres) -> dict[str
     return {"map": pd.DataFrame({"sample": task.samples[groups >= 0], "x": x, "y": y})}
 
 
-def _notes(grouping: Grouping) -> tuple[str, ...]:
-    if grouping.metrics["beyond_one_cloud"]:
-        return ()
-    return ("the patients form one cloud, so these groups are cuts through it and not subtypes.",)
+def _notes(space: Space | None, cut: bool = False) -> tuple[str, ...]:
+    batches = [name for name in (space.ignored if space else ()) if BATCH.search(name.lower())]
+    notes = [
+        f"the measurements differ by {name}, which was not taken for a subtype. If it is a technical batch, declare it "
+        f'so that every test allows for it: [cohort] batch = "{name}"'
+        for name in batches
+    ]
+    if cut:
+        notes.append("the patients form one cloud, so these groups are cuts through it and not subtypes.")
+    return tuple(notes)

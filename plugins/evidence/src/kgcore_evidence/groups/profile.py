@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from kgcore import ALPHA, Encoder, Floats, Ints, Strings, Task
-from kgcore.stats import benjamini_hochberg, chi_square_p, deviance, for_blocks
+from kgcore.stats import benjamini_hochberg, chi_square_p, deviance, for_blocks, silhouettes
 
 FEATURE_COLUMNS = ["group", "marker", "share", "share_other", "q"]
 MOST_COMPARED = 1000
@@ -70,10 +70,7 @@ def separation(distance: Floats, groups: Ints) -> tuple[dict[str, float], pd.Ser
     if not 1 < len(labels) < len(group) or not distance.any():
         return {}, pd.Series(dtype=float)
     member = np.eye(len(labels))[group]
-    sums = distance @ member
-    own = sums[rows, group] / np.maximum(sizes[group] - 1, 1)
-    nearest = np.where(member > 0, np.inf, sums / sizes).min(axis=1)
-    silhouette = np.where(sizes[group] > 1, (nearest - own) / np.maximum(np.maximum(own, nearest), 1e-300), 0)
+    silhouette = silhouettes(distance, group)
     # A set's sum of squares about its mean is its squared distances over twice its size.
     squared = distance**2 @ member
     within, total = (squared[rows, group] / sizes[group]).sum() / 2, squared.sum() / len(group) / 2

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from pydantic import Field
 
 from kgcore import ALPHA, Block, Cell, Headline, Settings, Text
+from kgcore.stats import instability
 
 from ...view import RunView
 from ...wording import BOTH_ARMS, count, fixed, joined, known, listing, number
@@ -15,10 +16,6 @@ from . import outcomes, profile
 from .grouping import Grouping
 
 TITLE = "Patient groups"
-STABLE = 0.75
-"""The adjusted Rand index from which groups count as the same from draw to draw."""
-STRONG = 0.8
-"""The prediction strength from which a number of groups counts as stable (Tibshirani and Walther 2005)."""
 
 
 class Params(Settings):
@@ -36,6 +33,8 @@ def findings(view: RunView, params: Params) -> Iterator[Headline]:
             yield Headline("no" if view.discovering else "note", f"{plugin} gave one group only.")
         elif _stability(view, plugin)[0] is not False:
             yield _headline(view, grouping)
+        elif view.discovering and len(view.plugins) == 1:  # the first screen would otherwise have no answer
+            yield Headline("no", f"{plugin} gave no stable grouping.", _stability(view, plugin)[1])
 
 
 def _headline(view: RunView, grouping: Grouping) -> Headline:
@@ -64,15 +63,12 @@ def _headline(view: RunView, grouping: Grouping) -> Headline:
 def _stability(view: RunView, plugin: str) -> tuple[bool | None, str]:
     """Whether the groups were stable where they were found, if that is known; and the same in words."""
     metrics = (view.info.get("discovery") or view.info)["metrics"].get(plugin, {})
-    index, strength = metrics.get("stability"), metrics.get("prediction_strength")
+    index = metrics.get("stability")
     resampled = "when patients were resampled" if view.discovering else "when the first cohort was resampled"
-    if known(index) and index < STABLE:
-        return False, f"They changed {resampled} (adjusted Rand index {fixed(index)}), so they are not subtypes."
-    if known(strength) and strength < STRONG:
-        return (
-            False,
-            f"No number of groups was stable (prediction strength {fixed(strength)}), so they are not subtypes.",
-        )
+    if why := instability(metrics):
+        holding = [f"group {group}" for group in metrics.get("stable_groups", ())]
+        apart = f"Only {listing(holding)} came back." if holding else ""
+        return False, joined(f"They changed {resampled} ({why}), so they are not subtypes.", apart)
     if not known(index):
         return None, "Their stability was not measured."
     return True, f"They held up {resampled} (adjusted Rand index {fixed(index)})."

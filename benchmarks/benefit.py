@@ -7,6 +7,7 @@ import argparse
 from dataclasses import replace
 
 import numpy as np
+from tables import header, row
 
 import kgcore
 from kgcore import ALPHA, Config, implementation
@@ -43,18 +44,16 @@ def claims(task):
 
 
 def main(cohorts):
-    print("| Truth | Outcome | Score | Its lowest tenth | Best marker | Prognosis |\n|---|---|---|---|---|---|")
+    header("Markers that change the treatment's effect", "Outcome", "`benefit`", "Best marker", "Prognosis")
     for number, (truth, modifiers) in enumerate(TRUTHS.items()):
         for kind in KINDS[:1] if number else KINDS:
             found = np.array([correlations(kind, modifiers, seed) for seed in range(cohorts // 4)])
-            score, marker, prognosis = found.mean(axis=0)
-            lowest = np.quantile(found[:, 0], 0.1)
-            print(f"| {truth} | {kind} | {score:.2f} | {lowest:.2f} | {marker:.2f} | {prognosis:.2f} |", flush=True)
-    print("\n| Outcome | Claims with no modifier (400 patients) | Claims with 3 of 25 (700) |\n|---|---|---|")
+            row(truth, kind, *(f"{each:.2f}" for each in found.mean(axis=0)))
+    header("Outcome", "Claims where everyone gains alike (400 patients)", "Claims with 3 of 25 markers (700)")
     for kind in KINDS:
         false = sum(claims(trial(kind, 400, np.zeros(25), seed, prognosis=0.7)) for seed in range(cohorts))
         true = sum(claims(trial(kind, 700, next(iter(TRUTHS.values())), seed)) for seed in range(cohorts // 4))
-        print(f"| {kind} | {false}/{cohorts} | {true}/{cohorts // 4} |", flush=True)
+        row(kind, f"{false} of {cohorts}", f"{true} of {cohorts // 4}")
 
 
 if __name__ == "__main__":

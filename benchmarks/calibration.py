@@ -16,6 +16,7 @@ import designs as d
 import numpy as np
 import pandas as pd
 from scipy.stats import binomtest
+from tables import header
 
 import kgcore
 from kgcore import ALPHA, Config, Run
@@ -276,7 +277,7 @@ def main() -> None:
     given = parser.parse_args()
     if unknown := set(given.scenarios) - set(SCENARIOS):
         parser.error(f"no scenario {unknown.pop()}; there are {', '.join(SCENARIOS)}")
-    print("| Scenario | Name | Found | 95% interval | Target |\n|---|---|---|---|---|")
+    header("Scenario", "Name", "Found", "95% interval", "Target")
     for name in given.scenarios or [name for name in SCENARIOS if name not in PUBLIC or "KGRUN_DATA" in os.environ]:
         scenario, seeds = SCENARIOS[name], range(given.first, given.first + given.cohorts)
         hits = scenario.hits(seeds, given.permutations or scenario.permutations)

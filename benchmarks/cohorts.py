@@ -9,6 +9,7 @@ figures of 300 features with those of R. It needs KGRUN_DATA.
 
 import argparse
 import subprocess
+import sys
 import tempfile
 from collections.abc import Iterator
 from dataclasses import replace
@@ -17,6 +18,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from discoveries import EXAMPLES, SEARCH, expression, studies
+from tables import header, row, show
 
 import kgcore
 from kgcore import Cohort, Config, Run, Settings, Task
@@ -78,11 +80,9 @@ def search(disease: str, repeats: int) -> None:
             run = kgcore.analyse(replace(task, earlier=priors.get(name)), Config(**SEARCH), Workers(1))
             found = run.biomarkers.query("significant")
             alone = found["family"].eq("single") & ~found["flag"].str.contains("within its module")
-            counts = {"findings": len(found), "genes on their own": alone.sum(), "cohorts with any": len(found) > 0}
-            rows.append({"patients": len(task), "prior": name, **counts})
-    table = pd.DataFrame(rows)
-    print(table.pivot_table("findings", "patients", "prior", "sum"), "\n")
-    print(table.drop(columns="patients").groupby("prior", sort=False).sum())
+            counts = {"Findings": len(found), "Genes on their own": alone.sum(), "Cohorts with any": len(found) > 0}
+            rows.append({"Prior": name, **counts})
+    show(pd.DataFrame(rows).groupby("Prior", sort=False, as_index=False).sum().to_dict("records"))
 
 
 def models(disease: str, repeats: int) -> None:
@@ -103,8 +103,12 @@ def models(disease: str, repeats: int) -> None:
     sums = pd.DataFrame(rows, columns=["model", "cohort", "prior", "concordant", "pairs"])
     sums = sums.groupby(["model", "cohort", "prior"]).sum()
     scores = (sums["concordant"] / sums["pairs"]).unstack()
-    gains = scores.drop(columns="none").sub(scores["none"], axis=0).assign(without=scores["none"])
-    print(gains.round(3).to_string(), "\n\nMeans:\n", gains.groupby("model").mean().round(4).to_string())
+    gains = scores.drop(columns="none").sub(scores["none"], axis=0)
+    print(gains.round(3).to_string(), file=sys.stderr)
+    header(f"Prior of the {disease} cohorts", *(f"`{model}`" for model in MODELS))
+    row("none", *(f"{scores['none'][model].mean():.3f}" for model in MODELS))
+    for name in priors:
+        row(name, *(f"{gains[name][model].mean():+.3f}" for model in MODELS))
 
 
 def metafor(disease: str, repeats: int) -> None:

@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 from measure import KGRUN, measure
 from sklearn.metrics import adjusted_rand_score
+from tables import header
 
 import kgcore
 from kgcore.testing import simulate
@@ -39,7 +40,7 @@ def planted() -> None:
         "transductive": {"mgae": {"transductive": True}},
         "no graph": {"similarity": {"neighbours": 0}},
     }
-    print("| Patients | Subtypes | Shift |", " | ".join(variants), "|\n" + "|---" * (3 + len(variants)) + "|")
+    header("Patients", "Subtypes", "Shift", *variants)
     for patients, k, shift in [(200, 3, 0.8), (1000, 5, 0.8), (200, 3, 0.4), (1000, 5, 0.4)]:
         scores = np.zeros((5, len(variants)))
         for seed, j in np.ndindex(scores.shape):
@@ -57,7 +58,7 @@ def real() -> None:
         run = kgcore.analyse(kgcore.load_cohort(config), config)
         leads = run.tables["group_comparison"].set_index("against")
         print(f"\n{cohort} {' '.join(changes[:-1])}: subsample ARI {run.metrics['deepan']['stability']:.2f}\n")
-        print("| Chain | Groups | `group_p` | Called | Held-out C | Lead of `deepan` |\n" + "|---" * 6 + "|")
+        header("Chain", "Groups", "`group_p`", "Called", "Held-out C", "Lead of `deepan`")
         for name in ("deepan", *leads.index):
             own = run.metrics[name]
             lead = "" if name == "deepan" else "{difference:+.3f} ({low:+.3f} to {high:+.3f})".format(**leads.loc[name])
@@ -68,7 +69,7 @@ def real() -> None:
 
 
 def speed() -> None:
-    print("| Patients | Seconds | Peak GB, all processes | ARI |\n" + "|---" * 4 + "|")
+    header("Patients", "Seconds", "Peak GB, all processes", "ARI")
     for patients in (2000, 50_000):
         task, truth = subtypes(patients, 5, 0.8, 0)
         with tempfile.TemporaryDirectory() as folder:

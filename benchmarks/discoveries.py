@@ -1,17 +1,13 @@
 """How many findings of one cohort hold in others: kgrun beside a relabelled graph and gene-by-gene Cox regression.
 
-python benchmarks/discoveries.py [DISEASE]... [--shuffles 0] [--release PYTHON] [--prior NAME]
+python benchmarks/discoveries.py [DISEASE]... [--shuffles 0] [--prior NAME]
 
 Only expression is searched. A finding holds if the disease's other cohorts, pooled, agree with it at a two-sided 5%.
 Every method's findings are judged alike, by the score test of their own gene, pair or score. It needs KGRUN_DATA.
-`--release` names an interpreter that has kgrun 0.1.0, whose default run is then judged too.
 """
 
 import argparse
-import json
 import os
-import subprocess
-import tempfile
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
@@ -19,6 +15,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from tables import header
 
 import kgcore
 from kgcore import Z95, Baseline, Config, Markers, RuleTest, Signature, Task
@@ -33,13 +30,6 @@ SEARCH = {
     "robustness": {"bootstrap": 0},
     "output": {"assessors": ["search"], "reporters": []},
 }
-RELEASE = """
-import json, sys, kgcore, pandas as pd
-data = [{"frame": pd.read_pickle(sys.argv[1]), "id": "id", "modality": "expression"}]
-run = kgcore.run(data=data, outcome={"time": "time", "event": "event"}, **json.loads(sys.argv[2]))
-found = run.biomarkers.query("significant")
-print(json.dumps([[row.z, row.part_1, row.part_2 or None] for row in found.itertuples()]))
-"""
 
 Finding = tuple[Signature, float, str]
 """A rule, its direction and its family."""
@@ -87,23 +77,6 @@ def gene_by_gene(task: Task) -> list[Finding]:
     return [(gene(task.names[j]), np.sign(np.log(table.at[j, "effect"])), "single") for j in passed]
 
 
-def released(task: Task, python: str) -> list[Finding]:
-    with tempfile.TemporaryDirectory() as folder:
-        task.to_frame().assign(**task.outcome.columns()).rename_axis("id").reset_index().to_pickle(
-            path := Path(folder, "x")
-        )
-        rows = json.loads(subprocess.check_output([python, "-c", RELEASE, path, json.dumps(SEARCH)]))
-    markers, found = kgcore.threshold(task), []
-    for z, *parts in rows:
-        features = [(name.split()[0], " > " in name) for name in parts if isinstance(name, str)]
-        if all(feature in markers.features for feature, _ in features):
-            rule = markers.signature(*(markers.names[markers.features == name][int(high)] for name, high in features))
-            found.append(
-                (replace(rule, whole=len(features) == 1), np.sign(z), "single" if len(features) == 1 else "pair")
-            )
-    return found
-
-
 def holds(findings: list[Finding], first: Task, others: list[Task]) -> np.ndarray:
     """1, 0, or NaN where no other cohort can test it. Cohorts are pooled by Stouffer's method, weighted by events."""
     rules, total, weight = [rule for rule, _, _ in findings], np.zeros(len(findings)), np.zeros(len(findings))
@@ -123,7 +96,6 @@ def main() -> None:
     parser.add_argument(
         "--shuffles", type=int, default=0, help="in place of the methods, so many shuffled runs of each cohort"
     )
-    parser.add_argument("--release")
     parser.add_argument("--prior")
     given = parser.parse_args()
     methods = {
@@ -131,14 +103,12 @@ def main() -> None:
         "kgrun, relabelled graph": lambda task: ours(task, plugin={"module": {"relabel": True}}),
         "Cox and BH": gene_by_gene,
     }
-    if given.release:
-        methods["kgrun 0.1.0"] = lambda task: released(task, given.release)
     if given.prior:
         priors = kgcore.load_cohort(Config(prior=[{"name": given.prior}])).task.priors
         methods[f"kgrun with {given.prior}"] = lambda task: ours(replace(task, priors=priors))
     if given.shuffles:
         methods = {}
-    print("| Disease | Method | Findings | Hold | Share | By family |\n|---|---|---|---|---|---|")
+    header("Disease", "Method", "Findings", "Hold", "Share", "By family")
     for disease in given.diseases:
         judged, false = defaultdict(list), []
         for first, others in studies(disease):

@@ -1,6 +1,6 @@
 """EGNF and the graph neural networks on planted genes and real cohorts, and the time that they take.
 
-Name `planted`, `breast`, `shuffled`, `melanoma`, `variants`, `networks` or `large` to run only some. All but the first
+Name `planted`, `real`, `shuffled`, `variants`, `networks` or `large` to run only some. All but the first
 and the last need KGRUN_DATA.
 """
 
@@ -10,6 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+from tables import header, row
 
 import kgcore
 from kgcore import Config, Step, Task
@@ -20,16 +21,6 @@ from kgcore.stats import concordance
 from kgcore.testing import simulate
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
-
-
-def row(*cells: object) -> None:
-    print("|", " | ".join(map(str, cells)), "|", flush=True)
-
-
-def header(*cells: str) -> None:
-    print()
-    row(*cells)
-    print("|---" * len(cells) + "|")
 
 
 def example(name: str, *changes: str) -> tuple[Task, Config]:
@@ -67,16 +58,21 @@ def planted() -> None:
             row(name, correlation, ", ".join(found), f"{np.median(seconds):.1f}")
 
 
-def with_controls(name: str) -> None:
-    start = time.process_time()
-    task, config = example(name, 'output.assessors=["prediction"]')
-    run = kgcore.analyse(task, config, Workers(1))
-    header("Model", "Held-out AUC", "95% interval")
-    for plugin, metrics in run.info["metrics"].items():
-        if "auc" in metrics:
-            row(plugin, f"{metrics['auc']:.3f}", f"{metrics['auc_low']:.3f} to {metrics['auc_high']:.3f}")
-    print(f"\n{name}: {time.process_time() - start:.0f} CPU seconds.", *run.info["notes"], sep="\n")
-    print("Genes:", *run.tables["egnf.selected"]["feature"])
+def with_controls(name: str) -> dict[str, str]:
+    run = kgcore.analyse(*example(name, 'output.assessors=["prediction"]'))
+    print(name, "keeps", *run.tables["egnf.selected"]["feature"])
+    return {
+        plugin.removeprefix("egnf."): "{auc:.3f} ({auc_low:.3f} to {auc_high:.3f})".format(**metrics)
+        for plugin, metrics in run.metrics.items()
+        if "auc" in metrics
+    }
+
+
+def real() -> None:
+    breast, melanoma = with_controls("egnf_breast"), with_controls("egnf_melanoma")
+    header("Model", "Breast: tumour or normal", "Melanoma: on or before nivolumab")
+    for model in breast:
+        row(f"`{model}`", breast[model], melanoma[model])
 
 
 def shuffled() -> None:
@@ -100,11 +96,10 @@ def variants() -> None:
 
 def networks() -> None:
     models = ["gcn", "gat", "gatv2"]
-    header("Cohort", "Graph", *models, "cox", "CPU seconds")
-    for cohort in ("lung_msk_mind_2020", "laml_expression_500"):
-        for builder in ("patient-feature", "similarity"):
-            choice = [f"graph.builder={builder}"] * (builder == "similarity")
-            row(cohort, builder, *held_out(*example(cohort, f"plugins={[*models, 'cox']}", *choice)))
+    header("Graph", *(f"`{model}`" for model in models), "`cox` (no graph)")
+    for builder, choice in {"patient-feature": [], "similarity": ["graph.builder=similarity"]}.items():
+        *scores, _ = held_out(*example("lung_msk_mind_2020", f"plugins={[*models, 'cox']}", *choice))
+        row(f"`{builder}`", *scores)
 
 
 def large() -> None:
@@ -124,9 +119,8 @@ def large() -> None:
 
 PARTS = {
     "planted": planted,
-    "breast": lambda: with_controls("egnf_breast"),
+    "real": real,
     "shuffled": shuffled,
-    "melanoma": lambda: with_controls("egnf_melanoma"),
     "variants": variants,
     "networks": networks,
     "large": large,

@@ -21,6 +21,7 @@ from sklearn.linear_model import RidgeCV
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import KFold, cross_val_predict
 from sklearn.preprocessing import OneHotEncoder
+from tables import header, row
 from threadpoolctl import threadpool_limits
 
 from kgcore import Context, Floats, Graph, Result
@@ -129,20 +130,18 @@ def measure(name: str, given: dict[str, Any], case: Case) -> tuple[float, float]
 def main() -> None:
     import karateclub  # noqa: F401  (its import is not timed)
 
-    print("| Graph | Method | Ours, s | karateclub, s | Times faster | Our AUC | karateclub's | Ours at our defaults |")
-    print("|---|---|---|---|---|---|---|---|")
+    header("Graph", "Method", "Times faster", "AUC", "karateclub's", "At kgrun's own defaults")
     for case in (leukaemia(), hallmarks()):
-        title = f"{case.name} ({len(case.graph.nodes):,} nodes, {len(case.graph.weight):,} edges)"
         for name in sys.argv[1:] or SETTINGS:
             embed(name, SETTINGS[name][0], case.graph.take_edges(np.arange(20)))  # loads compiled code
             ours, our_auc = measure(name, SETTINGS[name][0], case)
             theirs, their_auc = measure(f"karateclub-{name}", SETTINGS[name][1], case)
-            cells = f"{ours:.3f} | {theirs:.3f} | {theirs / ours:.1f} | {our_auc:.3f} | {their_auc:.3f}"
-            print(f"| {title} | {name} | {cells} | {measure(name, {}, case)[1]:.3f} |", flush=True)
+            scores = (f"{auc:.3f}" for auc in (our_auc, their_auc, measure(name, {}, case)[1]))
+            row(case.name, f"`{name}`", f"{theirs / ours:.0f}", *scores)
     whole = interactome()
-    print(f"\n| Method, default settings | Whole interactome ({len(whole.nodes):,} genes), s |\n|---|---|")
+    header("Method, default settings", f"Whole interactome ({len(whole.nodes):,} genes), seconds")
     for name in sys.argv[1:] or SETTINGS:
-        print(f"| {name} | {embed(name, {}, whole)[1]:.2f} |", flush=True)
+        row(f"`{name}`", f"{embed(name, {}, whole)[1]:.2f}")
 
 
 if __name__ == "__main__":

@@ -12,6 +12,7 @@ from pathlib import Path
 import networkx as nx
 import pandas as pd
 from measure import KGRUN, SURVIVAL, measure, write_cohort
+from tables import header
 
 import kgcore
 from kgcore.plugins.registry import registry
@@ -102,7 +103,7 @@ if __name__ == "__main__":
         p.name for kind in KINDS for p in registry().of_kind(kind) if not p.obstacle and "karate" not in p.package
     ]
     plugins.remove("shrink")  # it needs earlier runs, and benchmarks/cohorts.py runs it
-    print("| | Small: CLI | API | Large: CLI | API |\n|---|---|---|---|---|")
+    header("", "Small: CLI", "API", "Large: CLI", "API")
     with tempfile.TemporaryDirectory() as scratch:
         for name in sys.argv[1:] or [*COMMANDS, *plugins]:
             times = command_times if name in COMMANDS else plugin_times

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+from tables import header
 
 from kgcore import Config, Label, Survival, Task, analyse
 from kgcore.testing import simulate
@@ -49,7 +50,7 @@ def rates(kind: str, plugin: str, params: dict, cohorts: int) -> str:
 
 
 if __name__ == "__main__":
-    print("| Cohort | Plugin | Groups | `group_p_nominal` ≤ 0.05 | Any call |\n|---|---|---|---|---|")
+    header("Cohort", "Plugin", "Groups", "`group_p_nominal` ≤ 0.05", "Any call")
     for kind, (plugin, params) in [
         *((kind, LOUVAIN) for kind in ("survival", "label", "paired", "heavy ties", "curved covariate")),
         ("survival", MANY),

@@ -112,7 +112,7 @@ GROUPS = {
         "Colon": partial(clinical_only, "trials_predictive/colon.tsv", "os_days", "os_event", 1, COLON),
         "ACTG 175": partial(clinical_only, "trials_predictive/actg175.tsv", "days", "cens", 1, ACTG, 3),
     },
-    "porpoise": {cancer: partial(porpoise, cancer) for cancer in PORPOISE},
+    "porpoise": {cancer.upper(): partial(porpoise, cancer) for cancer in PORPOISE},
     "across cohorts": {"Glioma": gliomas, "Beat AML and TCGA": leukaemias},
     "simulated": {
         "3 of 40": partial(planted, 150, 40, [0.5] * 3),

@@ -20,6 +20,7 @@ from model_cohorts import GROUPS
 from sksurv.ensemble import RandomSurvivalForest
 from sksurv.linear_model import CoxnetSurvivalAnalysis
 from sksurv.util import Surv
+from tables import header, row
 
 from kgcore import Encoder, Step
 from kgcore.engine.chain import Fitter
@@ -89,9 +90,9 @@ def measure(model, cohort, splits):
 
 
 def show(table, title):
-    print(f"\n| {title} | {' | '.join(table.columns)} |\n{'|---' * (table.shape[1] + 1)}|")
-    for name, row in table.iterrows():
-        print(f"| {name} | {' | '.join(f'{value:.3f}' for value in row)} |", flush=True)
+    header(title, *table.columns)
+    for name, values in table.iterrows():
+        row(f"`{name}`" if name in OURS else name, *(f"{value:.3f}" for value in values))
 
 
 def main(models, wanted, cache):
@@ -106,7 +107,7 @@ def main(models, wanted, cache):
         if parts:
             results = pd.concat(parts)
             accuracy = results.pivot_table("c_index", "model", "cohort", "mean", sort=False)
-            show(accuracy.assign(mean=accuracy.mean(axis=1)), f"C-index: {group}")
+            show(accuracy.assign(Mean=accuracy.mean(axis=1)), group.capitalize())
             show(results.pivot_table("seconds", "model", "cohort", "median", sort=False), "CPU seconds")
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import networkx as nx
 import numpy as np
+from tables import header
 
 import kgcore
 from kgcore import Config, Step
@@ -21,7 +22,7 @@ PLAIN = Step(use="louvain", min_patients=1, min_carriers=0, max_share=1, draws=0
 
 def main() -> None:
     """Both partitions are scored by networkx."""
-    print("| Cohort | Edges | `louvain` | networkx | Ratio |\n|---|---|---|---|---|")
+    header("Cohort", "Edges", "`louvain`", "networkx", "Ratio")
     for name in COHORTS:
         task = kgcore.load_cohort(kgcore.load_config(EXAMPLES / f"{name}.toml")).task
         fits = [kgcore.fit([BUILD, PLAIN], task, config=Config(seed=seed)).result for seed in range(SEEDS)]

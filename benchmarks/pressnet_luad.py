@@ -19,6 +19,7 @@ from pressnet_risk import example, fit, halves
 from sklearn.cluster import KMeans
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.metrics import calinski_harabasz_score, silhouette_score
+from tables import header
 
 from kgcore import Encoder, Floats, Ints, Task
 from kgcore.stats import concordance, logrank
@@ -118,14 +119,13 @@ def judge_markers(train: Task, test: Task) -> dict[str, list[float]]:
 
 def main() -> None:
     splits = list(halves(example("lung_luad"), SPLITS))
-    print("| Groups | How many | C, training | C, held out (± SD) | Splits with p < 0.05 | Silhouette, held out |")
-    print("|---|---|---|---|---|---|")
+    header("Groups", "How many", "C, training", "C, held out (± SD)", "Splits with p < 0.05", "Silhouette, held out")
     for name, method in GROUPS.items():
         rows = np.array([judge_groups(train, test, *method(train, test)) for train, test in splits])
         count, seen, unseen, separated, silhouette = rows.mean(axis=0)
         spread = f"{unseen:.3f} ± {rows[:, 2].std(ddof=1):.3f}"
         print(f"| {name} | {count:.1f} | {seen:.3f} | {spread} | {separated:.0%} | {silhouette:.2f} |")
-    print(f"\n| Best {TOP} markers by | Replicate at p < 0.05 | Mean held-out z |\n|---|---|---|")
+    header(f"Best {TOP} markers by", "Replicate at p < 0.05", "Mean held-out z")
     judged = [judge_markers(train, test) for train, test in splits]
     for name in judged[0]:
         count, z = np.mean([each[name] for each in judged], axis=0)

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 from sklearn.neural_network import MLPClassifier
+from tables import header
 
 from kgcore import Encoder, Fit, Step, Task, load_cohort, load_config
 from kgcore.engine.chain import Fitter
@@ -51,10 +52,7 @@ def network(train: Task, test: Task) -> Any:
 
 
 def main() -> None:
-    print(
-        "| Cohort | Patients | `pagerank` | From alive and dead (the paper) | The paper's neural network |"
-        "\n|---|---|---|---|---|"
-    )
+    header("Cohort", "Patients", "`pagerank`", "From alive and dead (the paper)", "The paper's neural network")
     for name in COHORTS:
         task, scores = example(name), []
         for train, test in halves(task, 10 if len(task) < 1000 else 3):

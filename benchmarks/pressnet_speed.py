@@ -18,6 +18,7 @@ import rustworkx
 from scipy import sparse
 from sknetwork.clustering import Leiden, Louvain
 from sknetwork.ranking import PageRank
+from tables import header
 from threadpoolctl import threadpool_limits
 
 from kgcore import Floats, Graph, Ints, Step, Task
@@ -86,8 +87,7 @@ COMMUNITIES: dict[str, Callable[[Task, int], Any]] = {
 
 
 def communities() -> None:
-    print("| Genes | From the table to communities | Seconds | Times networkx | Modularity | Of networkx's |")
-    print("|---|---|---|---|---|---|")
+    header("Genes", "From the table to communities", "Seconds", "Times networkx", "Modularity", "Of networkx's")
     for method in COMMUNITIES.values():  # imports and compilation
         method(simulate(100, 100, 0), 0)
     for genes, task in (("correlated", cohort(5)), ("independent", cohort(0))):
@@ -127,8 +127,7 @@ def pagerank() -> None:
     others = graph.beside_block().adjacency
     seconds, scores = timed(lambda: personalised_pagerank(others, drawn, 0.85, copies, block=graph.block))
     rows["kgrun `pagerank`"] = seconds, scores[:, 0]
-    print(f"\n| Signed PageRank, {DRAWS} draws | Seconds | Times networkx | Largest error over largest score |")
-    print("|---|---|---|---|")
+    header(f"Signed PageRank, {DRAWS} draws", "Seconds", "Times networkx", "Largest error over largest score")
     for name, (seconds, scores) in rows.items():
         error = np.abs(scores - exact).max() / np.abs(exact).max()
         print(f"| {name} | {seconds:.2f} | {rows['networkx'][0] / seconds:.1f} | {error:.0e} |")

@@ -9,6 +9,7 @@ from pathlib import Path
 import networkx as nx
 import numpy as np
 import pandas as pd
+from tables import header
 
 from kgcore import Graph, Step, Task, fit
 from kgcore.engine.threads import one_thread
@@ -39,5 +40,5 @@ if __name__ == "__main__":
     table = pd.read_csv(Path(os.environ["KGRUN_DATA"], "interactome_barabasi_2017", "edges_symbols.tsv.gz"), sep="\t")
     assert ours(table) == networkx(table)
     mine, theirs = (min(timeit.repeat(lambda rank=rank: rank(table), number=1, repeat=3)) for rank in (ours, networkx))
-    print("| Edges | kgrun | networkx | Ratio |\n|---|---|---|---|")
+    header("Edges", "kgrun", "networkx", "Ratio")
     print(f"| {len(table):,} | {mine:.3f} s | {theirs:.2f} s | {theirs / mine:.0f}× |")

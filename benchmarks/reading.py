@@ -14,6 +14,7 @@ import pyarrow as pa
 import pyreadstat
 import rdata
 from pyarrow import csv
+from tables import header
 
 from kgcore import Config, load_cohort
 from kgcore.reading import Data, Prior, Source, read
@@ -171,7 +172,7 @@ def read_entry(entry: Data | Prior, folder: Path = Path()) -> None:
 
 
 def cohorts() -> None:
-    print("| Input | MB | The reader | `load_cohort` | `pandas.read_csv` |\n|---|---|---|---|---|")
+    header("Input", "MB", "The reader", "`load_cohort`", "`pandas.read_csv`")
     for case in CASES:
         with TemporaryDirectory() as folder:
             path, config = prepare(case, Path(folder))
@@ -183,7 +184,7 @@ def cohorts() -> None:
 
 
 def readers() -> None:
-    print("| Input | The reader | Its library | Ratio |\n|---|---|---|---|")
+    header("Input", "The reader", "Its library", "Ratio")
     for case, write_input in READERS.items():
         with TemporaryDirectory() as folder:
             name, library = write_input(Path(folder))
@@ -193,5 +194,4 @@ def readers() -> None:
 
 if __name__ == "__main__":
     cohorts()
-    print()
     readers()

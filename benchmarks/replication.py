@@ -11,6 +11,7 @@ from itertools import combinations
 from pathlib import Path
 
 import numpy as np
+from tables import header
 
 from kgcore import Config, Floats, Markers, Outcome, Signature, Task, analyse, load_cohort, load_config
 from kgcore.stats import RiskSets, logrank_each
@@ -94,7 +95,7 @@ def main() -> None:
     parser.add_argument("cohorts", nargs="*", default=COHORTS, help="names of example configs")
     parser.add_argument("--splits", type=int, default=10)
     given = parser.parse_args()
-    print("| Cohort | kgrun | Paper, against the rest | Ratio | Paper, against everyone | Ratio |\n" + "|---" * 6 + "|")
+    header("Cohort", "kgrun", "Paper, against the rest", "Ratio", "Paper, against everyone", "Ratio")
     for name in given.cohorts:
         task = replace(load_cohort(load_config(EXAMPLES / f"{name}.toml")).task, strata=None)  # the paper has none
         called, held = np.sum([split(task, seed) for seed in range(given.splits)], axis=0).T

@@ -11,6 +11,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+from tables import header
 
 import kgcore
 from kgcore.testing import simulate
@@ -59,7 +60,7 @@ def analysed(name):
 
 
 description.run = timed
-print("| Cohort | Rows | Figures | Summaries, CPU s | Page, CPU s | Page, MB |\n|---|--:|--:|--:|--:|--:|")
+header("Cohort", "Rows", "Figures", "Summaries, CPU s", "Page, CPU s", "Page, MB")
 for name in sys.argv[1:] or ("lung_msk_mind_2020", "oak", "metabric_expression_489", *GENERATED):
     with tempfile.TemporaryDirectory() as scratch:
         (run := analysed(name)).save(folder := Path(scratch, "run"))

@@ -11,6 +11,7 @@ import pandas as pd
 from lifelines import CoxPHFitter
 from lifelines.statistics import logrank_test
 from measure import KGRUN, measure, write_cohort
+from tables import header
 
 PAPER_SIZE = (615, 834, 216)
 """1,050 features, so 646,000 edges."""
@@ -83,7 +84,7 @@ def main(names: list[str]) -> None:
             for size, timed in ((PAPER_SIZE, baseline), (GENES_SIZE, gene_by_gene))
             if any(JOBS[name][1] == size for name in names)
         }
-        print("| Job | Seconds | GB | Baseline, seconds | Times faster |\n|---|---|---|---|---|")
+        header("Job", "Seconds", "GB", "Baseline, seconds", "Times faster")
         for name in names:
             title, size, options = JOBS[name]
             seconds, memory = measure(*KGRUN, "--config", write_cohort(folder, *size), *options, "--out", folder / name)

@@ -11,7 +11,7 @@ import hashlib
 import subprocess
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from itertools import combinations
 from pathlib import Path
 
@@ -19,6 +19,7 @@ import numpy as np
 import pandas as pd
 from scipy.optimize import linear_sum_assignment
 from subtypes_cohorts import RAPPOPORT, example, from_files, no_groups, planted_factors, planted_groups, rappoport
+from tables import show
 
 import kgcore
 from kgcore import Config, Result, Task
@@ -40,6 +41,32 @@ SMALL = {
 CLASSES = {
     "metabric_expression_489": ("pam50_+_claudin-low_subtype", "er_status", "integrative_cluster"),
     "laml_expression_500": ("CYTOGENETIC_CODE_OTHER", "FAB", "NPM1_mut"),
+}
+FACTOR_DESIGNS = {
+    "sparse": "sparse",
+    "dense": "dense",
+    "weak": "weak",
+    "blanks": "sparse, with 10% blanks and half the patients lacking an omic",
+    "binary": "sparse, with one omic as 0/1",
+}
+GROUP_DESIGNS = {
+    "small omic": "the small omic; the others are noise",
+    "complementary": "two omics, neither of which tells all four apart",
+    "weak": "all three, faintly",
+    "gradients": "the small omic; the others have strong gradients",
+    "gradients everywhere": "the small omic; all three have strong gradients",
+}
+NOISE_DESIGNS = {
+    "independent": "independent features",
+    "heavy tails": "the same, with heavy tails",
+    "mutations": "independent mutations",
+    "mutation burden": "an uneven mutation burden",
+    "gradients": "up to five normal gradients",
+    "skewed gradients": "up to five skewed gradients",
+    "flat gradients": "up to five uniform gradients",
+    "purity": "tumour mixed with normal tissue",
+    "many gradients": "15 normal gradients",
+    "many skewed gradients": "15 skewed gradients",
 }
 
 
@@ -83,7 +110,7 @@ def agreement(group: Callable[[Task, int], np.ndarray], task: Task, count: int) 
         runs.append(pd.Series(group(task.take(rows), seed), rows))
     pairs = (pd.concat(pair, axis=1, join="inner").to_numpy().T for pair in combinations(runs, 2))
     counts = [run.max() + 1 for run in runs]
-    return float(np.mean([ari(*pair) for pair in pairs])), f"{min(counts)} to {max(counts)}"
+    return float(np.mean([ari(*pair) for pair in pairs])), " to ".join(map(str, sorted({min(counts), max(counts)})))
 
 
 def survival_p(task: Task, groups: np.ndarray) -> float:
@@ -96,88 +123,83 @@ def survival_p(task: Task, groups: np.ndarray) -> float:
     return float(np.mean(statistics >= statistics[0]))
 
 
-def factors() -> list[dict]:
-    rows = []
-    for design in ("sparse", "dense", "weak", "blanks", "binary"):
-        for seed in range(SEEDS):
-            task, truth = planted_factors(design, seed)
-            result, seconds = fit("factors", task)
-            row = {"design": design, "factors": result.metrics["factors"], "seconds": seconds}
-            rows.append(row | {"recovery": recovery(truth, result.vectors.to_numpy())})
-            if OPTIONS.peers:
-                found = peer("mofa", task)
-                rows[-1] |= {"MOFA+ factors": found["scores"].shape[1], "MOFA+ seconds": float(found["seconds"])}
-                rows[-1]["MOFA+ recovery"] = recovery(truth, found["scores"])
-    return pd.DataFrame(rows).groupby("design", sort=False).mean().reset_index().to_dict("records")
+def mean_of_seeds(figures: Callable[[str, int], dict[str, float]], design: str) -> dict[str, str]:
+    means = pd.DataFrame([figures(design, seed) for seed in range(SEEDS)]).mean()
+    return {name: f"{mean:.3f}" for name, mean in means.items()}
 
 
-def planted() -> list[dict]:
-    rows = []
-    for design in ("small omic", "complementary", "weak", "gradients", "gradients everywhere"):
-        for seed in range(SEEDS):
-            task, truth = planted_groups(design, seed)
-            found = own_groups(task)
-            rows.append({"design": design, "groups": found.max() + 1, "subtypes": ari(truth, found)})
-            rows[-1] |= {method: ari(truth, peer(method, task, 4)["groups"]) for method in PEERS}
-    return pd.DataFrame(rows).groupby("design", sort=False).mean().reset_index().to_dict("records")
+def factor_figures(design: str, seed: int) -> dict[str, float]:
+    task, truth = planted_factors(design, seed)
+    result, seconds = fit("factors", task)
+    figures = {"Recovery": recovery(truth, result.vectors.to_numpy()), "Seconds": seconds}
+    if OPTIONS.peers:
+        found = peer("mofa", task)
+        figures |= {"MOFA+ recovery": recovery(truth, found["scores"]), "MOFA+ seconds": float(found["seconds"])}
+    return figures
 
 
-def noise() -> list[dict]:
-    def share_with_none(design: str) -> float:
-        return np.mean([own_groups(no_groups(design, seed), seed).max() < 0 for seed in range(NOISE_COHORTS)])
-
-    designs = ("independent", "heavy tails", "mutations", "mutation burden", "gradients", "skewed gradients")
-    designs += ("flat gradients", "purity", "many gradients", "many skewed gradients")
-    return [{"design": design, "no subtypes": share_with_none(design)} for design in designs]
+def factors() -> Iterator[dict]:
+    for design, words in FACTOR_DESIGNS.items():
+        yield {"Loadings": words} | mean_of_seeds(factor_figures, design)
 
 
-def real() -> list[dict]:
+def group_figures(design: str, seed: int) -> dict[str, float]:
+    task, truth = planted_groups(design, seed)
+    theirs = {name: ari(truth, peer(method, task, 4)["groups"]) for name, method in PEERS.items()}
+    return {"`subtypes`": ari(truth, own_groups(task))} | theirs
+
+
+def planted() -> Iterator[dict]:
+    for design, words in GROUP_DESIGNS.items():
+        yield {"The groups lie in": words} | mean_of_seeds(group_figures, design)
+
+
+def noise() -> Iterator[dict]:
+    for design, words in NOISE_DESIGNS.items():
+        none = sum(own_groups(no_groups(design, seed), seed).max() < 0 for seed in range(NOISE_COHORTS))
+        yield {"The cohort has": words, f"No subtypes, of {NOISE_COHORTS}": none}
+
+
+def real() -> Iterator[dict]:
     tasks = {name: example(name) for name in EXAMPLES}
     tasks |= {folder: from_files(folder, {file: "expression"}) for folder, file in (FILES | SMALL).items()}
-    rows = []
     for name, task in tasks.items():
         mean, counts = agreement(own_groups, task, SUBSAMPLES)
-        rows.append({"cohort": name, "samples": len(task), "groups": own_groups(task).max() + 1})
-        rows[-1] |= {"in subsamples": counts, "agreement": mean}
-    return rows
+        found = {"Groups": own_groups(task).max() + 1, "In subsamples": counts, "Agreement": f"{mean:.2f}"}
+        yield {"Cohort": f"`{name}`", "Samples": f"{len(task):,}"} | found
 
 
-def beside_peers() -> list[dict]:
-    methods = {"subtypes": own_groups}
-    methods |= {method: lambda task, seed, method=method: peer(method, task)["groups"] for method in PEERS}
-    rows = []
+def beside_peers() -> Iterator[dict]:
+    def cell(group: Callable[[Task, int], np.ndarray], task: Task) -> str:
+        groups, stable = group(task, 0), agreement(group, task, SUBSAMPLES)[0]
+        return f"{groups.max() + 1}; {stable:.2f}; p {survival_p(task, groups):.2g}"
+
+    methods = {"`subtypes`": own_groups}
+    methods |= {name: lambda task, _, method=method: peer(method, task)["groups"] for name, method in PEERS.items()}
     for cancer in RAPPOPORT:
         task = rappoport(cancer)
-        for method, group in methods.items():
-            groups, stable = group(task, 0), agreement(group, task, SUBSAMPLES)[0]
-            rows.append({"cancer": cancer, "method": method, "groups": groups.max() + 1, "agreement": stable})
-            rows[-1] |= {"smallest": np.unique(groups, return_counts=True)[1].min(), "p": survival_p(task, groups)}
-    return rows
+        yield {"Cancer": cancer} | {name: cell(group, task) for name, group in methods.items()}
 
 
-def classes() -> list[dict]:
-    rows = []
+def classes() -> Iterator[dict]:
     for name, columns in CLASSES.items():
         task = example(name)
         groups = own_groups(task)
         for column, values in zip(columns, task.matrix(columns).T, strict=True):
             known = ~np.isnan(values)
-            rows.append({"cohort": name, "class": column, "agreement": ari(values[known], groups[known])})
-    return rows
+            index = ari(values[known], groups[known])
+            yield {"Cohort": f"`{name}`", "Known classes": f"`{column}`", "Agreement": f"{index:.2f}"}
 
 
-def speed() -> list[dict]:
-    rows = []
+def speed() -> Iterator[dict]:
     for patients, width in ((200, 1), (20_000, 1), (1000, 15)):
-        task, truth = planted_groups("gradients", 0, patients, width)
-        rows.append({"patients": patients, "features": len(task.columns)})
+        task = planted_groups("gradients", 0, patients, width)[0]
+        cells = {"Patients": f"{patients:,}", "Features": f"{len(task.columns):,}"}
         for plugin in ("factors", "subtypes"):
             start = time.process_time()
-            config = Config(plugins=[plugin], output={"reporters": []})
-            run = kgcore.analyse(task, config, Workers(1))
-            rows[-1][f"{plugin} seconds"] = time.process_time() - start
-        rows[-1]["recovery"] = ari(truth, run.patients["subtypes_group"].fillna(0).to_numpy(int))
-    return rows
+            kgcore.analyse(task, Config(plugins=[plugin], output={"reporters": []}), Workers(1))
+            cells[f"`{plugin}`"] = f"{time.process_time() - start:.1f}"
+        yield cells
 
 
 PARTS = {"factors": factors, "planted": planted, "noise": noise, "real": real, "rappoport": beside_peers}
@@ -190,6 +212,6 @@ if __name__ == "__main__":
         parser.add_argument("--peers")
         parser.add_argument("--cache", type=Path, default=Path(scratch))
         OPTIONS = parser.parse_args()
-        PEERS = ("mofa", "snf") if OPTIONS.peers else ()
+        PEERS = {"MOFA+ and k-means": "mofa", "SNF": "snf"} if OPTIONS.peers else {}
         for part in OPTIONS.parts:
-            print(f"\n{part}\n{pd.DataFrame(PARTS[part]()).round(4).to_string(index=False)}", flush=True)
+            show(PARTS[part]())

@@ -32,8 +32,8 @@ PICTURES = {
     "markers-validated": Picture(2.2, {"replication": 8}),  # markers.md: beat
     "trials": Picture(4.2, {"trial-arms": 6}),  # trials.md: oak
     "trials-subgroups": Picture(8, {"trial-subgroups": 8}),  # trials.md: oak
-    "subtypes": Picture(5, {"subtypes-map": 4.8, "subtypes-groups": 5.2}),  # subtypes.md: aml
-    "cohorts": Picture(3.2, {"cohorts-SGMS1_per_SD": 8}),  # cohorts.md: pooled
+    "subtypes": Picture(6.2, {"subtypes-map": 4.8, "subtypes-groups": 5.2}),  # subtypes.md: aml
+    "cohorts": Picture(2.2, {"cohorts-RUNX1_mut": 8}),  # cohorts.md: pooled
     "scores": Picture(4.4, {"score-tiers": 4.8, "score-decision-curve": 4.8}),  # scores.md: breast-validated
     "plugin": Picture(4.2, {"excess-scores": 5.4, "excess-risk": 4.8}),  # writing-a-plugin.md: excess-run
 }

@@ -21,6 +21,7 @@ COHORT = awkward_cohort()
 OWN = kgcore.fit(Step(use="patient-feature", supervised=False, priors=[]), COHORT).result.graph
 ENDS = {"targets": ["G1"], "readouts": ["G3", "G5"]}
 EARLIER = pd.DataFrame({"feature": ["G0", "G5"], "z": [6.0, -3.0], "size": [0.8, -0.4], "q": 0.01, "predictive": False})
+EARLIER["preserved"] = float("nan")
 BRIEF = {"epochs": 3}
 SETTINGS = {
     "own-graph": {"task": replace(COHORT, priors={"graph": OWN})},

@@ -64,7 +64,7 @@ def test_best_response_is_read_in_words(init, write, adsl):
     best = adsl[["USUBJID"]].assign(PARAMCD="XRESP", AVALC=["CR", "PR", "SD", "PD", "NON-CR/NON-PD", "NE"] * 10)
     text = init(write("adsl.csv", adsl), write("adrs.csv", best.assign(AVAL=[*range(6)] * 10)))
     expected = {"label": "XRESP.AVALC", "positive": ["CR", "PR"], "negative": ["NON-CR/NON-PD", "PD", "SD"]}
-    assert tomllib.loads(text)["outcome"] == expected
+    assert tomllib.loads(text)["outcome"] == expected | {"higher_is_better": True}
 
 
 def test_a_label_shows_a_column_to_come_later(load, clinical, tmp_path):

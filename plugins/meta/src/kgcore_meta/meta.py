@@ -172,6 +172,7 @@ def _cautions(table: pd.DataFrame, effects: pd.DataFrame) -> Iterator[str]:
     yield from caution(table[table["significant"]])
     if alone := sorted(set(effects["endpoint"]) - set(table["endpoint"])):
         yield f"Endpoints that only one cohort has by name were not pooled: {listed(alone)}."
-    partners = effects.groupby("term")["cohort"].transform("nunique").gt(1).groupby(effects["cohort"]).mean()
+    shared = effects.groupby("term")["cohort"].transform("nunique").gt(1)
+    partners = shared[effects["se"].notna()].groupby(effects["cohort"]).mean()  # most rare mutations are one cohort's
     for cohort, share in partners[partners < FAIR_SHARE].items():
         yield f"Only {share:.0%} of the features of {cohort} are in another cohort, by name and modality."

@@ -83,9 +83,10 @@ def holds(findings: list[Finding], first: Task, others: list[Task]) -> np.ndarra
     for other in others:
         other = other.with_features(other.matrix(first.names), first.columns)
         other, _ = rescaled(other, quantiles(first), np.zeros(len(first.columns), bool))
-        trend = RuleTest(rules, other, baseline := Baseline.of(other)).trend
-        total += trend.z([baseline])[0] * np.sqrt(other.outcome.event.sum())
-        weight += trend.varies * other.outcome.event.sum()
+        test = RuleTest(rules, other, baseline := Baseline.of(other))
+        trends = test.trends([baseline])[0]
+        total += trends * np.sqrt(other.outcome.event.sum())
+        weight += ~np.isnan(test.p(trends)) * other.outcome.event.sum()
     z = total / np.sqrt(np.where(weight > 0, weight, np.nan)) * [sign for _, sign, _ in findings]
     return np.where(np.isnan(z), np.nan, z > Z95)
 

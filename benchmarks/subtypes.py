@@ -65,6 +65,7 @@ NOISE_DESIGNS = {
     "skewed gradients": "up to five skewed gradients",
     "flat gradients": "up to five uniform gradients",
     "purity": "tumour mixed with normal tissue",
+    "curve": "one winding gradient, with little noise",
     "many gradients": "15 normal gradients",
     "many skewed gradients": "15 skewed gradients",
 }

@@ -83,6 +83,9 @@ def no_groups(design: str, seed: int) -> Task:
     if design == "purity":  # each sample is part tumour and part normal tissue
         pure = rng.beta(5, 2, (patients, 1))
         blocks = [np.log2(pure * 2**block + (1 - pure) * 2 ** rng.normal(0, 2.5, block.shape[1])) for block in blocks]
+    if design == "curve":  # each feature peaks somewhere along one course
+        stage, width = rng.random((patients, 1)), rng.uniform(0.02, 0.2)
+        blocks = [block + 4 * np.exp(-((stage - rng.random(block.shape[1])) ** 2) / width) for block in blocks]
     if design.endswith("gradients"):
         shape = (patients, 15 if design.startswith("many") else int(rng.integers(1, 6)))
         scores = rng.exponential(size=shape) if "skewed" in design else rng.standard_normal(shape)

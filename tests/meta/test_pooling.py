@@ -228,7 +228,10 @@ def test_the_same_patients_are_known_by_their_features(cohort, analyse):
         kgcore.meta(run, analyse(mixed))
     with pytest.raises(InputError, match="nearly the same features"):
         inform(Cohort.of(mixed), {"earlier": run}, False)
-    assert "seem to share patients" in repr(kgcore.apply_run(run, mixed, validating=True))
+    with pytest.raises(InputError, match="nearly the same features"):
+        kgcore.apply_run(run, mixed, validating=True)
+    older = replace(run, tables={name: table for name, table in run.tables.items() if name != "fingerprints"})
+    assert "have no fingerprints" in str(kgcore.meta(older, analyse(mixed)))
     assert kgcore.meta(run, analyse(replace(others, values=values))).info["patients"]["analysed"] == 400
 
 
@@ -248,8 +251,13 @@ def test_a_pooled_echo_is_shown_as_such(patients, cohort, analyse):
     tasks = [cohort(seed, patients, effect=lambda values: values[:, 0] + 0.7 * values[:, 1]) for seed in (1, 2, 3)]
     for task in tasks:
         task.values[:, 2] = -0.8 * task.values[:, 0] + 0.6 * task.values[:, 2]
-    found = kgcore.meta([analyse(task) for task in tasks]).biomarkers.query("significant").set_index("features")
-    assert found["explained_by"].fillna("").to_dict() == {"G0": "", "G1": "", "G2": "G0 per SD"}
+    runs = [analyse(task) for task in tasks]
+    older = [
+        replace(run, tables=run.tables | {"effects": run.tables["effects"].drop(columns="sketch")}) for run in runs
+    ]
+    for pooled in (runs, [runs[0], *older[1:]]):
+        found = kgcore.meta(pooled).biomarkers.query("significant").set_index("features")
+        assert found["explained_by"].fillna("").to_dict() == {"G0": "", "G1": "", "G2": "G0 per SD"}
 
 
 def test_spellings_of_one_level_are_pooled():
@@ -267,6 +275,18 @@ def test_spellings_of_one_level_are_pooled():
     )
     table = kgcore.meta(runs).biomarkers
     assert table["cohorts"].tolist() == [3] * 4
+
+
+def test_opposite_classes_in_other_words_are_refused():
+    def run(seed, classes):
+        task = simulate(100, 2, 0, outcome="label", seed=seed)
+        frame = task.to_frame().add_prefix(f"site{seed}-", axis="index")
+        frame["y"] = np.array(classes)[task.outcome.event.astype(int)]
+        outcome, output = {"label": "y", "positive": classes[1:]}, {"assessors": ["cohorts"]}
+        return kgcore.run(frame, outcome=outcome, plugins=["pair-search"], output=output, jobs=1)
+
+    with pytest.raises(InputError, match="worse in one"):
+        kgcore.meta(run(1, ["NR", "R"]), run(2, ["Responder", "Non-responder"]))
 
 
 def test_values_in_other_units_are_refused(cohort, analyse):

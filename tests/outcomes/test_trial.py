@@ -95,24 +95,25 @@ def test_nobody_is_said_to_gain_until_the_direction_is_known(outcome):
 
 
 @pytest.mark.parametrize(
-    ("column", "values", "known"),
+    ("column", "values", "worse"),
     [
-        ("BOR", ["PD", "CR"], True),
-        ("group", ["non-responder", "Responder"], True),
-        ("pCR", [0, 1], True),
-        ("clinical_benefit", ["No", "Yes"], True),
-        ("BOR", ["CR", "PD"], False),
-        ("BOR", ["CR", "SD"], False),
-        ("responder", [1, 0], False),
-        ("non_responder", [0, 1], False),
-        ("loss_of_response", [0, 1], False),
-        ("relapse", [0, 1], False),
+        ("BOR", ["PD", "CR"], False),
+        ("group", ["non-responder", "Responder"], False),
+        ("pCR", [0, 1], False),
+        ("clinical_benefit", ["No", "Yes"], False),
+        ("BOR", ["CR", "PD"], True),
+        ("BOR", ["CR", "SD"], True),
+        ("responder", [1, 0], True),
+        ("non_responder", [0, 1], None),
+        ("loss_of_response", [0, 1], None),
+        ("relapse", [0, 1], None),
     ],
 )
-def test_only_a_plain_response_settles_the_direction(column, values, known):
+def test_only_a_plain_response_settles_the_direction(column, values, worse):
     frame = pd.DataFrame({column: values * 20, "age": np.arange(40)})
     config = kgcore.configure(frame, outcome={"label": column, "positive": values[1:]})
-    assert kgcore.load_cohort(config).task.outcome.direction_known == known
+    outcome = kgcore.load_cohort(config).task.outcome
+    assert (outcome.higher_is_worse if outcome.direction_known else None) == worse
 
 
 def stratified(seed, ratio):

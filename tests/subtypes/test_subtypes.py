@@ -1,12 +1,14 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.metrics import adjusted_rand_score as ari
 
 import kgcore
 from kgcore import Column, Config, Step, Survival
 from kgcore_subtypes.assays import AssayParams, fit_assays
+from kgcore_subtypes.humps import bridging
 
 QUICK = {"robustness": {"bootstrap": 3, "permutations": 0}}
 
@@ -230,3 +232,27 @@ def test_validation_allows_another_mix_and_does_not_judge_without_the_features(p
 
 def test_a_panel_of_lung_cancers_has_none(data, examples):
     assert found(kgcore.load_cohort(kgcore.load_config(examples / "lung_msk_mind_2020.toml")).task).groups.max() < 0
+
+
+@pytest.mark.parametrize(("name", "role"), [("sex", "covariates"), ("SeqBatch", "strata_columns")])
+def test_sex_or_a_batch_is_no_subtype_when_the_outcome_allows_for_it(task_of, name, role):
+    side, rng = np.arange(100) % 2, np.random.default_rng(0)
+    task = task_of(expression=rng.standard_normal((100, 100)) + np.outer(side, rng.normal(0, 1, 100)))
+    assert ari(side, found(task).groups) == 1
+    declared = replace(task, **{role: pd.DataFrame({name: np.array(["a", "b"])[side]})})
+    assert found(declared).metrics["reason"] == f"the only factors follow {name}"
+
+
+def test_either_of_two_telling_assays_places_a_patient(task_of):
+    rng = np.random.default_rng(0)
+    truth = rng.integers(3, size=200)
+    genes, sites = (rng.standard_normal((200, 100)) + rng.standard_normal((3, 100))[truth] for _ in range(2))
+    genes[:30], sites[100:] = np.nan, np.nan
+    assert ari(truth, found(task_of(expression=genes, methylation=sites)).groups) == 1
+
+
+def test_a_curve_is_bridged_and_groups_on_it_are_not():
+    course = np.linspace(0, 3, 200)
+    points, labels = np.column_stack([np.cos(course), np.sin(course)]), (course > 1.5).astype(int)
+    assert bridging(points, labels) == pytest.approx(1, abs=0.1)
+    assert bridging(points + labels[:, None] * [-0.5, 0], labels) == 0

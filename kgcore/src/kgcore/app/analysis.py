@@ -116,7 +116,8 @@ def by_subgroup(
     """Do the work on the cohort or, with `split_by`, on each subgroup that allows it."""
     if cohort.split is None:
         if reason := obstacle(cohort.task, ""):
-            raise InputError(f"The cohort cannot be analysed: {reason}. `kgrun check` shows who was left out.")
+            left_out = "".join(f"\n  {count} excluded: {why}" for why, count in cohort.excluded.items())
+            raise InputError(f"The cohort cannot be analysed: {reason}.{left_out}")
         check_endpoints(cohort.endpoints, obstacle)
         return work(cohort, "", 1)
     parts, skipped = {}, {}

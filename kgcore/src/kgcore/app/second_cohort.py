@@ -19,6 +19,7 @@ from ..engine.model import Frozen
 from ..engine.plan import Chain
 from ..engine.study import Study
 from ..engine.workers import Workers
+from ..plugins.registry import registry
 from ..reading import are_swapped, listed
 from .analysis import by_subgroup, too_small
 from .config import Config
@@ -76,6 +77,8 @@ def apply_run(
 
     def apply_one(part: Cohort, name: str, subgroups: int) -> Run:
         discovery = run.subgroups.get(name, run)
+        if validating:
+            _check_apart(discovery, part.task, config)
         part = _on_its_scale(discovery, part, config, validating)
         study = _applied(discovery, part.task, config, workers, subgroups, validating)
         if validating:
@@ -99,6 +102,13 @@ def _check_alike(run: Run, task: Task, config: Config) -> None:
         )
     if config.outcome is None:
         check_task(run.info, task)
+
+
+def _check_apart(run: Run, task: Task, config: Config) -> None:
+    """Equal ids are dealt with when files are read. The pooler knows a patient by their features."""
+    if (poolers := registry().defaults("pooler")) and not config.cohort.distinct_rows:
+        others = task.take(~np.isin(task.patients, list(run.everyone)))
+        poolers[0].load().check_second(task if config.cohort.distinct_ids else others, run)
 
 
 def _check_endpoints(run: Run, endpoints: Endpoints) -> None:

@@ -115,6 +115,9 @@ class Pooler(Protocol):
     def forest(self, run: Run, marker: str) -> Any:
         """For `kgrun plot`, the matplotlib figure of one feature of such a run."""
 
+    def check_second(self, task: Task, run: Run) -> None:
+        """For `kgrun validate`: an InputError if the task seems to hold the run's own patients under other ids."""
+
     def inform(self, cohort: Cohort, runs: Mapping[str, Run], distinct_ids: bool) -> Cohort:
         """The cohort with the runs that its `[[prior]]` tables name as its task's `earlier`."""
 

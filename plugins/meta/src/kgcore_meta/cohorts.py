@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from kgcore import ALPHA, Baseline, Endpoints, Evidence, Findings, Markers, Run, Settings, Signature, Study, Task
+from kgcore import ALPHA, Baseline, Endpoints, Evidence, Findings, Markers, Settings, Signature, Study, Task
 
 from . import effects, fingerprints, terms
 from .pooling import caution, flagged, pool
@@ -75,17 +75,6 @@ def run(study: Study, params: Settings) -> Evidence | None:
         signature_columns=pooled[ADDED],
         notes=tuple(caution(pooled[significant])),
     )
-
-
-def validate(study: Study, params: Settings) -> Evidence | None:
-    """A note if the second cohort seems to hold the run's own patients under other ids."""
-    run, task = study.discovery, study.task
-    if not isinstance(run, Run) or run.outcome is None or task.outcome is None:
-        return None
-    residuals = task.outcome.residuals(), run.outcome.residuals()
-    if not (reason := fingerprints.shared(fingerprints.of_task(task), fingerprints.of_run(run), residuals)):
-        return None
-    return Evidence(notes=(f"This cohort and the run's seem to share patients: {reason}. Those validate nothing.",))
 
 
 def _of_endpoint(shared: tuple[_Rules, Endpoints, Markers | None], name: str) -> pd.DataFrame:

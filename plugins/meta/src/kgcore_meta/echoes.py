@@ -59,7 +59,7 @@ class Sketcher:
 
 
 def sketches_of(effects: pd.DataFrame) -> pd.Series:
-    """One endpoint's, by cohort and term. A run that kept none makes its cohort's terms seem unrelated."""
+    """One endpoint's, by cohort and term. A run may have kept none."""
     return effects.set_index(["cohort", "term"]).reindex(columns=["sketch"])["sketch"]
 
 
@@ -97,7 +97,10 @@ def _bars(findings: pd.Series, effects: pd.DataFrame) -> Floats:
 
 
 def joined(terms: pd.Series, effects: pd.DataFrame, sketches: pd.Series) -> tuple[Floats, Floats]:
-    """Each term's sketches side by side, and its score tests' z, both weighted by each cohort's information."""
+    """Each term's sketches side by side, and its score tests' z, both weighted by each cohort's information.
+
+    The cohorts that have sketches stand for those that have none.
+    """
     parts, z, information = [np.zeros((len(terms), 0))], np.zeros(len(terms)), np.zeros(len(terms))
     for cohort, rows in effects[effects["term"].isin(terms) & effects["z"].notna()].groupby("cohort"):
         own = rows.set_index("term")[["z", "information"]].astype(float).reindex(terms).fillna(0)
@@ -108,4 +111,5 @@ def joined(terms: pd.Series, effects: pd.DataFrame, sketches: pd.Series) -> tupl
             values = np.array([list(text.encode()) for text in texts[known]], float) - MIDDLE
             parts.append(np.zeros((len(terms), values.shape[1])))
             parts[-1][known] = values * (root[known] / (np.linalg.norm(values, axis=1) + 1e-12))[:, None]
-    return np.hstack(parts) / np.sqrt(information)[:, None], z / np.sqrt(information)
+    vectors = np.hstack(parts)
+    return vectors / (np.linalg.norm(vectors, axis=1, keepdims=True) + 1e-12), z / np.sqrt(information)

@@ -141,7 +141,7 @@ def _info(runs: Mapping[str, Run], effects: pd.DataFrame, table: pd.DataFrame) -
         **finished.outcome_of(first).facts(),
         "arms": first.info["arms"],
         "metrics": {"meta": figures},
-        "notes": [*_differences(runs), *_cautions(table, effects)],
+        "notes": [*_differences(runs), *finished.unrecognisable(runs), *_cautions(table, effects)],
     }
 
 

@@ -3,5 +3,6 @@
 from .forest import forest
 from .meta import run
 from .prior.knowledge import inform
+from .runs import check_second
 
-__all__ = ["forest", "inform", "run"]
+__all__ = ["check_second", "forest", "inform", "run"]

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from itertools import combinations
 from typing import Any
 
 import pandas as pd
 
-from kgcore import InputError, Outcome, Run
+from kgcore import InputError, Outcome, Run, Task
 from kgcore.reading import are_swapped, listed
 
 from . import fingerprints, overlap, terms
@@ -70,6 +70,27 @@ def check_apart(
         raise InputError(f"{both} share {shared}. {harm} {fix}{unless}")
     if equal:
         raise InputError(f"{both} seem to share patients: {equal}. {harm} {fix}")
+
+
+def check_second(task: Task, run: Run) -> None:
+    """Refuse a second cohort that holds the run's own patients under other ids."""
+    if run.outcome is None or task.outcome is None or fingerprints.of_run(run).isna().all():
+        return
+    residuals = task.outcome.residuals(), run.outcome.residuals()
+    if reason := fingerprints.shared(fingerprints.of_task(task), fingerprints.of_run(run), residuals):
+        raise InputError(
+            f"This cohort and the run's seem to share patients: {reason}. Those validate nothing. Leave them out with "
+            "[cohort] drop or, if they are different people, set [cohort] distinct_rows = true."
+        )
+
+
+def unrecognisable(runs: Mapping[str, Run]) -> Iterator[str]:
+    """A note, if some runs' patients could be compared only by their ids and outcomes."""
+    if names := [name for name, run in runs.items() if fingerprints.of_run(run).isna().any()]:
+        yield (
+            f"The patients of {listed(names)} have no fingerprints, so any that are shared under other ids may have "
+            f"been missed. A new run of up to {fingerprints.MOST_SAMPLES:,} samples has them."
+        )
 
 
 def _unusable(run: Run) -> str:

@@ -88,7 +88,7 @@ class LabelKeys(Settings):
     """The values of the negative class; by default the rest. Patients with neither are left out."""
     higher_is_better: bool | None = None
     """Whether the positive class is the good one; false for a toxicity. It is needed to say who gains from a treatment,
-    unless that class is plainly a response."""
+    unless one class is plainly a response."""
     confirmed: bool = False
     """Run although the column is named like a censoring flag."""
 

@@ -51,8 +51,10 @@ class Label(Events):
     def read(cls, records: Records, params: LabelKeys) -> Self:
         """From one column."""
         event, names = label_column.read(records, params)
-        known = params.higher_is_better is not None or label_column.is_response(records, params.label, names[1])
-        return cls(event, names, params.higher_is_better is False, known)
+        if params.higher_is_better is not None:
+            return cls(event, names, not params.higher_is_better, True)
+        negative, positive = (label_column.is_response(records, params.label, name) for name in names)
+        return cls(event, names, negative and not positive, negative or positive)
 
     @classmethod
     def candidates(cls, records: Records) -> Iterable[Candidate]:

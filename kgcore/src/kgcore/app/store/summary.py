@@ -79,7 +79,7 @@ def _biomarkers(table: pd.DataFrame, effect: str, endpoint: str = "") -> Iterato
     for row in leading.head(SHOWN).itertuples():
         yield (
             f"  {row.signature:<{width}}  n={row.n:<4.0f} {effect} "
-            f"{with_limits(row.effect, row.effect_low, row.effect_high)}  adjusted p {row.p_adjusted:.2g}"
+            f"{with_limits(row.effect, row.effect_low, row.effect_high)}  adjusted p {_p(row.p_adjusted)}"
         )
         if row.signature in echoes:
             yield f"    explains {listed(echoes[row.signature].tolist(), ECHOES_SHOWN)}"
@@ -88,6 +88,11 @@ def _biomarkers(table: pd.DataFrame, effect: str, endpoint: str = "") -> Iterato
     others = [name for name in echoes if name not in leading["signature"].tolist()]
     for name in others[:SHOWN]:
         yield f"  Explained by {name}: {listed(echoes[name].tolist(), ECHOES_SHOWN)}"
+
+
+def _p(value: float) -> str:
+    """In a huge cohort it can be too small for a float."""
+    return f"{value:.2g}" if value else "< 1e-300"
 
 
 def _grouped(run: Run, name: str) -> Iterator[str]:
@@ -109,7 +114,7 @@ def _grouped(run: Run, name: str) -> Iterator[str]:
     if unplaced := run.patients[f"{name}_group"].isna().sum():
         yield f"{unplaced} in no group"
     if metrics.get("group_p") is not None:
-        yield f"group p {metrics['group_p']:.2g}"
+        yield f"group p {_p(metrics['group_p'])}"
 
 
 def _judged(run: Run, name: str, wording: Wording | None) -> Iterator[str]:

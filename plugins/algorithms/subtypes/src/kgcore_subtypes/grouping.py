@@ -25,6 +25,9 @@ FEWEST_MEMBERS, LEAST_SHARE, SHARE_APART = 5, 0.05, 0.02
 PATIENTS_PER_GROUP = 10
 RECURS = 0.85
 """The agreement with draws that a mixture needs. True gaps give nearly 1."""
+BRIDGED = 0.5
+"""The `bridging` from which groups are stretches of one curved gradient, which gives about 1.
+The same curve's other cuts are no better, though one may fall in a chance gap."""
 PLAIN_GAP, PLAIN_GAIN, PLAIN_GAIN_EACH = 4.5, 30, 0.4
 """Groups so far apart, and so likely in all or for each patient, are taken even if they have structure of their own,
 if the cohort has few factors or the graph has no groups."""
@@ -120,6 +123,8 @@ def group(space: Space, k: int | None, most: int, rng: np.random.Generator) -> G
 
     least_gain = min(PLAIN_GAIN, PLAIN_GAIN_EACH * len(scores))
     plain = [n for n in apart if found[n].gap >= PLAIN_GAP and found[n].gain >= least_gain]
+    if any(found[n].bridging(points) >= BRIDGED for n in plain):
+        plain = []
     complete = [n for n in apart if is_complete(n, found)]
     if separated := likeliest(dict.fromkeys(complete + plain) if space.few_factors else complete):
         return separated

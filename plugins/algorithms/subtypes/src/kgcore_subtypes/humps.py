@@ -14,6 +14,7 @@ shapes run from the normal to the log-normal (Johnson 1949)."""
 POWERS, MIDDLES = np.array([2, 4, 8, 16])[:, None], np.linspace(-1.5, 1.5, 16)[:, None]
 """Those of shapes like exp(−|x − middle|^power), with a width for each side. They run from normal to uniform."""
 STEPS, LEAST_VARIANCE = 5, 0.003
+NEIGHBOURS = 10
 
 
 def least_lead(points: Floats, labels: Ints, centres: Floats) -> float:
@@ -26,6 +27,22 @@ def least_lead(points: Floats, labels: Ints, centres: Floats) -> float:
         line = (line - line.mean()) / max(line.std(), 1e-12)
         leads.append(_two(line, labels[both] == first) - max(_skewed(line), _flat(line)))
     return min(leads)
+
+
+def bridging(points: Floats, labels: Ints) -> float:
+    """How many near neighbours the busiest border parts, against how many a cut through its groups' middles would."""
+    distance = cdist(points, points, "sqeuclidean")
+    near = np.argpartition(distance, NEIGHBOURS, axis=1)[:, : NEIGHBOURS + 1]
+    halves, k = 2 * labels, labels.max() + 1
+    for group in range(k):
+        own = points[labels == group] - points[labels == group].mean(axis=0)
+        along = own @ np.linalg.svd(own, full_matrices=False)[2][0]
+        halves[labels == group] += along > np.median(along)
+    links = np.zeros((2 * k, 2 * k))
+    np.add.at(links, (halves[:, None], halves[near]), 1)
+    links = (links + links.T).reshape(k, 2, k, 2)
+    middles, borders = links[:, 0, :, 1].diagonal(), links.sum(axis=(1, 3)) * (1 - np.eye(k))
+    return float((borders / np.maximum((middles + middles[:, None]) / 2, 1)).max())
 
 
 def _two(line: Floats, first: Bools) -> float:

@@ -16,7 +16,7 @@ from kgcore import Floats, Ints
 from kgcore.stats import adjusted_rand, at_most, contingency
 
 from .cloud import kmeans
-from .humps import least_lead
+from .humps import bridging, least_lead
 
 APART = 3.0
 """The least distance between centres, in standard deviations within groups. Two halves of one cloud are 2.65 apart."""
@@ -61,6 +61,10 @@ class Mixture:
     def gap(self) -> float:
         """The distance between the nearest two centres."""
         return float(pdist(self.centres, "mahalanobis", VI=self.precision).min())
+
+    def bridging(self, points: Floats) -> float:
+        """Between its groups, with distances measured against the spread within them."""
+        return bridging(points @ np.linalg.cholesky(self.precision), self.labels)
 
     def lies_apart(self, points: Floats, fewest: float) -> bool:
         """Whether it beats one cloud, with a gap between every two groups and `fewest` points in each."""

@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 
 from kgcore import Floats, Task
+from kgcore.reading import words
 
-SEX = {"sex", "gender"}
+SEX = re.compile(r"\b(sex|gender|male|female)\b")
 Y_GENES = {"RPS4Y1", "DDX3Y", "KDM5D", "EIF1AY"}
-BATCH = re.compile(r"(?<![a-z])(batch|plate|flow.?cell|lane|platform|sequencer)(id|no|num|number)?(?![a-z])")
-"""The names of clinical columns that say how samples were processed."""
+BATCH = re.compile(r"\b(batch|plate|flow ?cell|lane|platform|sequencer)(id|no|num|number)?\d*\b")
 MOST_BATCHES = 30
 TWO_LEVELS = 0.85
 """A gene tells sex if high or low explains this share of its variance. In a cohort of one sex it is about 0.64."""
@@ -24,13 +24,33 @@ TOLD = 0.7
 def signs_of(task: Task) -> dict[str, Floats]:
     """Each column that tells sex or an undeclared batch → samples × its levels, as 0, 1 or NaN."""
     signs = _of_y_genes(task)
-    for column in task.columns:
-        name = column.name.lower()
-        if name in SEX or (column.modality in ("clinical", "technical") and BATCH.search(name)):
-            codes = task.matrix([column.name])
-            if 1 < len(levels := np.unique(codes[~np.isnan(codes)])) <= MOST_BATCHES:
-                signs[column.name] = np.where(np.isnan(codes), np.nan, codes == levels)
+    for name, cells in _named_so(task).items():
+        codes, levels = pd.factorize(cells, sort=True)
+        if 1 < len(levels) <= MOST_BATCHES:
+            signs[name] = np.where(codes[:, None] < 0, np.nan, codes[:, None] == np.arange(len(levels)))
     return dict(sorted(signs.items()))
+
+
+def is_batch(name: str) -> bool:
+    """Whether a column's name says how samples were processed."""
+    return bool(BATCH.search(words(name)))
+
+
+def _named_so(task: Task) -> dict[str, pd.Series]:
+    """Among the clinical features, the covariates and the strata."""
+    found = {}
+    for column in task.columns:
+        clinical = column.modality in ("clinical", "technical")
+        if SEX.fullmatch(column.name.lower()) or (clinical and _is_nuisance(column.name)):
+            found[column.name] = pd.Series(task.matrix([column.name])[:, 0])
+    for frame in (task.covariates, task.strata_columns):
+        if frame is not None:
+            found |= {str(name): cells for name, cells in frame.items() if _is_nuisance(str(name))}
+    return found
+
+
+def _is_nuisance(name: str) -> bool:
+    return is_batch(name) or bool(SEX.search(words(name)))
 
 
 def _of_y_genes(task: Task) -> dict[str, Floats]:

@@ -11,6 +11,7 @@ import pandas as pd
 from pydantic import Field
 
 from kgcore import Context, Floats, Graph, Ints, Result, Task
+from kgcore.reading import listed
 from kgcore.stats import STABLE, adjusted_rand, at_most, contingency, cramers_v
 
 from .assays import Assay, AssayParams, fit_assays, one_each
@@ -18,12 +19,14 @@ from .components import MOST_COMPONENTS, side_by_side
 from .consensus import DRAWN_SHARE
 from .factor_model import FactorModel
 from .grouping import UNSTABLE, Centres, Grouping, group
-from .nuisance import BATCH, signs_of
+from .nuisance import is_batch, signs_of
 from .rule import marks_of, names_of, rule_of
 from .space import FEWEST_PATIENTS, Space
 
 LEAST_KNOWN = 0.5
 """A patient is placed only by features that tell this share of what parts the groups."""
+LEAST_OWN = 0.01
+"""The variance that each factor is taken to have by itself, so that exact copies can be told apart."""
 FOLLOWS = 0.7
 """The Cramér's V with a batch, cohort, panel or share of blanks from which groups are no more than that."""
 BLANK_STEPS = 5
@@ -53,17 +56,19 @@ def run(graph: Graph, task: Task, params: Params, context: Context) -> Result:
         return _unplaced(task).then(Result(metrics={"sought": False, "reason": TOO_FEW})) if len(task) else Result()
     fitted, assays, space = _without_strays(task if len(rows) == len(task) else task.take(rows), params, context.rng)
     if space is None or not space.white.shape[1]:
-        return _none(task, NO_FACTORS, space)
+        ignored = space.ignored if space else []
+        return _none(task, f"the only factors follow {listed(ignored)}" if ignored else NO_FACTORS, space)
     grouping = group(space, params.k, params.max_k, context.rng)
     if grouping.centres is None:
         return _none(task, grouping.reason, space, grouping)
     assays = [(assay, dict(assays)[assay]) for assay in space.assays]
     values = side_by_side([own for _, own in assays])
-    chances = _chances(space.model, grouping.centres, values)
+    model, centres = _across_assays(space, grouping.centres)
+    chances = _chances(model, centres, values)
     order = _by_size(_likeliest(chances))
     if len(order) < 2:
         return _none(task, "all patients fall in one group", space, grouping)
-    centres, groups = grouping.centres.take(order), _likeliest(chances[:, order])
+    centres, groups = centres.take(order), _likeliest(chances[:, order])
     if not space.measured or (len(fitted) < SMALL and not grouping.metrics["separated"]):
         agreement = _refitted(fitted, groups, params, context.rng)
         grouping = replace(grouping, metrics=grouping.metrics | {"draw_agreement": agreement})
@@ -75,7 +80,7 @@ def run(graph: Graph, task: Task, params: Params, context: Context) -> Result:
     (rule, agreement), names = rule_of(space.assays, marks, fitted, groups), names_of(marks)
     state: dict[str, Any] = {
         "assays": list(map(vars, space.assays)),
-        "model": vars(space.model),
+        "model": vars(model),
         "centres": vars(centres),
     }
     state["names"] = names
@@ -86,7 +91,7 @@ def run(graph: Graph, task: Task, params: Params, context: Context) -> Result:
         metrics=grouping.metrics | metrics | {"rule_features": len(rule), "rule_agreement": agreement},
         tables=_tables(placed, names, marks, grouping)
         | {"rule": rule}
-        | _map(fitted, groups, space.model.scores(values), centres),
+        | _map(fitted, groups, model.scores(values), centres),
         notes=_notes(space, cut=not grouping.metrics["beyond_one_cloud"]),
         state=state,
     )
@@ -98,6 +103,19 @@ def apply(state: Mapping[str, Any], task: Task, context: Context) -> Result:
         return _unplaced(task)
     values = side_by_side([Assay(**assay).standardised(task) for assay in state["assays"]])
     return _placed(_chances(FactorModel(**state["model"]), Centres(**state["centres"]), values), state["names"])
+
+
+def _across_assays(space: Space, centres: Centres) -> tuple[FactorModel, Centres]:
+    """The same model and groups, on independent factors.
+
+    Two assays can each keep their own copy of one factor. Either is then enough to place a patient.
+    """
+    if len(space.assays) < 2:
+        return space.model, centres
+    correlation = np.atleast_2d(np.corrcoef(space.complete, rowvar=False))
+    root = np.linalg.cholesky(correlation + LEAST_OWN * np.eye(len(correlation)))
+    centres = replace(centres, origin=np.linalg.solve(root, centres.origin), axes=root.T @ centres.axes)
+    return FactorModel(space.model.loadings @ root, space.model.precision), centres
 
 
 def _placed(chances: Floats, names: Sequence[str]) -> Result:
@@ -201,7 +219,7 @@ def _map(task: Task, groups: Ints, scores: Floats, centres: Centres) -> dict[str
 
 
 def _notes(space: Space | None, cut: bool = False) -> tuple[str, ...]:
-    batches = [name for name in (space.ignored if space else ()) if BATCH.search(name.lower())]
+    batches = [name for name in (space.ignored if space else ()) if is_batch(name)]
     notes = [
         f"the measurements differ by {name}, which was not taken for a subtype. If it is a technical batch, declare it "
         f'so that every test allows for it: [cohort] batch = "{name}"'

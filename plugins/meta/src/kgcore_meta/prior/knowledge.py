@@ -66,6 +66,7 @@ def inform(cohort: Cohort, runs: Mapping[str, Run], distinct_ids: bool) -> Cohor
         f"{len(task.columns):,} features. "
         + (f"Of those, {held:,} held there at a false discovery rate of {HELD:.0%}." if held else NOTHING_HELD)
     ]
+    notes += finished.unrecognisable(runs)
     if (preserved := earlier["preserved"].iloc[0]) < PRESERVED[1]:
         notes.append(
             f"Those features move together only {preserved:.0%} as much here as there, as happens in another tissue. "

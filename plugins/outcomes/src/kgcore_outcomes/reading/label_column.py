@@ -68,11 +68,11 @@ def read(records: Records, settings: LabelKeys) -> tuple[Bools, tuple[str, str]]
     return classes == 1, class_names(cells, classes, ("negative", "positive"))
 
 
-def is_response(records: Records, column: str, positive: str) -> bool:
-    """Whether the positive class, such as `CR/PR`, is plainly a good one: by its values, or as a yes to a response."""
+def is_response(records: Records, column: str, class_name: str) -> bool:
+    """Whether a class, such as `CR/PR`, is plainly a good one: by its values, or as a yes to a response."""
     cells = records.find(column, "[outcome] label")
     legend = legend_of(str(cells.name)) or legend_of(records.description(cells)) or {}
-    values = {words(legend.get(value, value)) for value in positive.split("/")}
+    values = {words(legend.get(value, value)) for value in class_name.split("/")}
     if values <= AFFIRMED:
         name = words(without_legend(str(cells.name)))
         return bool(GOOD_NAME.search(name)) and not (NEGATED_NAME.search(name) or HARM_NAME.search(name))

@@ -12,10 +12,11 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.special import stdtrit
 
-from kgcore import Bools, Estimate, Floats, InputError, Ints, Link, Outcome, Regression, Strata, Wording
+from kgcore import Bools, Estimate, Floats, InputError, Ints, Likelihood, Link, Outcome, Regression, Strata, Wording
 from kgcore.reading import Records, as_numbers, looks_numeric, tally
 from kgcore.stats import concordant_pairs, design, least_squares_each, normal_scores, three_figures
 
+from .baselines import stratified
 from .keys import ContinuousKeys
 
 EXTREME, FENCE = 0.025, 1.0
@@ -123,10 +124,10 @@ class Continuous(Outcome):
         """The same regression's test, on the normal scores."""
         return least_squares_each(self.residuals(strata), groups.T[:, None].astype(float), strata).p[:, 0]
 
-    def likelihood(self, strata: Strata = None) -> Gaussian:
-        """In standard units. Strata are ignored, since a value must be had for a patient of any."""
+    def likelihood(self, strata: Strata = None) -> Likelihood:
+        """In standard units."""
         centre, spread = float(self.observed.mean()), float(self.observed.std()) or 1.0
-        return Gaussian((self.observed - centre) / spread, Link("identity", centre, spread))
+        return stratified(Gaussian((self.observed - centre) / spread, Link("identity", centre, spread)), strata)
 
     def concordant_pairs(self, prediction: Floats, strata: Strata = None) -> tuple[Floats, Floats]:
         """The pairs whose values differ, and those of them that the prediction puts in order."""

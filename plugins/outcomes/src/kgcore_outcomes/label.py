@@ -10,10 +10,11 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from kgcore import Bools, Estimate, Floats, Ints, Link, Regression, Strata, Wording
+from kgcore import Bools, Estimate, Floats, Ints, Likelihood, Link, Regression, Strata, Wording
 from kgcore.reading import Candidate, Records, are_swapped
 from kgcore.stats import deviance, logistic_each, wilson
 
+from .baselines import stratified
 from .events import Events, race
 from .keys import LabelKeys
 from .reading import label_column
@@ -108,9 +109,9 @@ class Label(Events):
         """Logistic regressions."""
         return logistic_each(self.risk_sets(strata), x, offset)
 
-    def likelihood(self, strata: Strata = None) -> Binomial:
-        """The binomial likelihood. Strata are ignored, since a probability must be had for a patient of any."""
-        return Binomial(self.observed)
+    def likelihood(self, strata: Strata = None) -> Likelihood:
+        """The binomial likelihood."""
+        return stratified(Binomial(self.observed), strata)
 
     @property
     def information(self) -> int:

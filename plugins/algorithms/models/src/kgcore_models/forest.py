@@ -52,7 +52,7 @@ def run(graph: Graph, task: Task, params: Params, context: Context) -> Result:
 def fit(data: Training, params: Params, chance: Floats | None = None) -> Fitted:
     """`chance` is how often each feature is tried, relative to the others."""
     samples, features = data.x.shape
-    observed = data.likelihood.observed
+    observed = _within_strata(data)
     exposure = observed - data.residuals if data.link.relative else np.ones(samples)
     patients, patient = np.unique(data.task.patients, return_inverse=True)
     thinning, share = 1 + samples // MOST_OUT_OF_BAG, min(IN_BAG, MOST_IN_BAG / samples)
@@ -93,6 +93,19 @@ def score(state: State, x: Floats) -> Floats:
 
 
 apply = partial(predict, score)
+
+
+def _within_strata(data: Training) -> Floats:
+    """What is split on. A label or a value loses its stratum's baseline, as an event does through its exposure."""
+    likelihood = data.likelihood
+    if data.link.relative or not data.blocks.any():
+        return likelihood.observed
+    residuals = likelihood.derivatives(np.full(len(data.x), likelihood.intercept))[0]
+    if not data.two_classes:
+        return residuals
+    share = likelihood.observed.mean()
+    reach = np.maximum(-residuals / share, residuals / (1 - share)).max()  # chances must stay between 0 and 1
+    return np.asarray(share + residuals / max(reach, 1)).clip(0, 1)
 
 
 def _from_leaves(state: State, means: Floats) -> Floats:

@@ -12,7 +12,7 @@ from pydantic import Field
 
 from kgcore import Context, Encoder, Floats, Result, Settings, Task
 
-from . import formula, logarithms
+from . import bends, formula, logarithms
 from .blend import blend
 from .saved import State, link_of
 from .training import Fitted, Training
@@ -53,7 +53,8 @@ def train(
     logged = logarithms.logged(task, state)
     state["encoder"] = encoder = Encoder.fit(logged)
     if columns := task.covariate_columns if params.covariates else ():
-        state["standard"] = {"columns": columns, "encoder": Encoder.fit(task.select([]).with_covariates(columns))}
+        state["standard"] = {"columns": columns, "knots": bends.of_covariates(task)}
+        state["standard"]["encoder"] = Encoder.fit(bends.terms(state["standard"], task))
     everyone = data = Training(encoder.transform(logged), _covariates(state, task), encoder, task, context)
     varies = len(encoder.names) > 0
     if fit is not None and varies and _can_teach(data):
@@ -97,7 +98,7 @@ def linear_score(state: State, x: Floats) -> Floats:
 def _covariates(state: State, task: Task) -> Floats:
     if not (standard := state.get("standard")):
         return np.empty((len(task), 0))
-    return np.asarray(standard["encoder"].transform(task.select([]).with_covariates(standard["columns"])))
+    return np.asarray(standard["encoder"].transform(bends.terms(standard, task)))
 
 
 def _with_covariates(fitted: Fitted, data: Training, standard: dict[str, Any]) -> Fitted:

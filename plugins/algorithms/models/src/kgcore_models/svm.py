@@ -88,7 +88,7 @@ def _solve(data: Training, gram: Floats, rows: Ints, cost: float) -> tuple[Float
     """From some rows, each sample's dual weight and the intercept."""
     from sklearn.svm import SVC, SVR
 
-    if data.two_classes:
+    if data.two_classes and (data.task.paired or not data.blocks.any()):  # a classifier knows no strata
         machine, target = SVC(kernel="precomputed", C=cost, class_weight="balanced"), data.likelihood.observed[rows]
     else:
         machine, target = SVR(kernel="precomputed", C=cost), data.residuals[rows]

@@ -106,21 +106,23 @@ class Fold:
         return self.whole.outcome.take(self.rows).likelihood(self.whole.blocks[self.rows])
 
     def held_out(self, scores: Floats) -> Floats:
-        """The test rows of everyone's scores, taken from this fold's standard units to those of all the rows."""
-        own, whole = self.likelihood.link, self.whole.link
-        return (own.centre - whole.centre + own.spread * scores[self.test]) / whole.spread
+        """The test rows of everyone's scores, in the units of all the rows."""
+        return self._in_common_units(scores)[self.test]
 
     def loss(self, scores: Floats) -> float:
-        """The test rows' loss, up to a constant, given everyone's scores.
+        """The test rows' loss, given everyone's scores.
 
-        Where scores only compare patients, it is the loss of everyone less that of the training rows, which suits small
-        risk sets (Verweij and van Houwelingen, 1993).
+        It is the loss of everyone less that of the training rows, which suits small risk sets and strata (Verweij and
+        van Houwelingen, 1993).
         """
-        if self.whole.link.relative:
-            return self.whole.likelihood.loss(scores) - self.likelihood.loss(scores[self.rows])
-        tested = np.zeros(len(scores))
-        tested[self.test] = self.held_out(scores)
-        return self.whole.likelihood.loss(tested)
+        unit = self.likelihood.link.spread / self.whole.link.spread
+        everyone = self.whole.likelihood.loss(self._in_common_units(scores))
+        return everyone - unit**2 * self.likelihood.loss(scores[self.rows])
+
+    def _in_common_units(self, scores: Floats) -> Floats:
+        """A value's scores are in this fold's standard units."""
+        own, whole = self.likelihood.link, self.whole.link
+        return (own.centre - whole.centre + own.spread * scores) / whole.spread
 
 
 @dataclass(frozen=True, eq=False)

@@ -22,6 +22,8 @@ POINT = 0.1
 """On the likelihood's scale: about a tenth more hazard or odds, or a tenth of a value's standard deviation."""
 MOST_CANDIDATES = 200
 """The features that matter most to the fuller model."""
+SURE_LEVEL = 20
+"""A covariate's level with fewer patients earns points in proportion."""
 TIERS = 3
 HORIZON_DIGITS = 2
 
@@ -30,7 +32,7 @@ class Params(Settings):
     """The card's size, and what its chances mean."""
 
     items: int = Field(10, ge=1, le=50)
-    """The most items, covariates included."""
+    """The most items. Covariates count, but all of them go on the card."""
     horizon: float | None = Field(None, gt=0)
     """The time by which the chance of an event is given; by default that of `[plugin.prediction]`, or else the median
     follow-up time, rounded."""
@@ -53,7 +55,8 @@ def run(graph: Graph, task: Task, params: Params, context: Context) -> Result:
     real, pupils = (each.select(features).with_covariates(state["covariates"]) for each in (task, pupils))
     banded, forced = list(map(items.Item.of, real.columns, real.values.T, pupils.values.T)), len(state["covariates"])
     chosen = items.choose(banded[:forced], banded[forced:], taught - taught.mean(), params.items)
-    state["items"] = _in_points(chosen, real.take(known), target)
+    sureness = {item: _sureness(item, real) for item in banded[:forced]}
+    state["items"] = _in_points(chosen, sureness, real.take(known), target)
     total = _points(state, task).sum(axis=1)
     state["intercept"] = float(target.mean() - POINT * total.mean())
     state["tiers"] = _tier_limits(total)
@@ -100,7 +103,17 @@ def _horizon(outcome: Outcome, given: float | None) -> float | None:
     return float(given)
 
 
-def _in_points(chosen: Mapping[items.Item, Floats], real: Task, held_out: Floats) -> list[dict[str, Any]]:
+def _sureness(item: items.Item, real: Task) -> Floats:
+    """The share of its effect that each band of a covariate keeps. The fuller model did not shrink its levels."""
+    if item.column.kind == "numeric":
+        return np.ones(len(item.sizes))
+    bands = band_of(real.matrix([item.column.name])[:, 0], item.cuts)
+    return np.minimum(np.bincount(bands + 1, minlength=len(item.sizes) + 1)[1:] / SURE_LEVEL, 1)
+
+
+def _in_points(
+    chosen: Mapping[items.Item, Floats], sureness: Mapping[items.Item, Floats], real: Task, held_out: Floats
+) -> list[dict[str, Any]]:
     """Each item's column, cuts and whole points. One whose points all round to the same is left off.
 
     The effects are first scaled to the real patients' held-out scores, since a model overrates those it was fitted on.
@@ -110,7 +123,8 @@ def _in_points(chosen: Mapping[items.Item, Floats], real: Task, held_out: Floats
         total += np.append(effects, 0)[band_of(real.matrix([item.column.name])[:, 0], item.cuts)]
     total -= total.mean()
     slope = max(float(total @ held_out), 0) / float(total @ total or 1)
-    points = {item: np.round(slope * effects / POINT).astype(int) for item, effects in chosen.items()}
+    kept = {item: slope * effects * sureness.get(item, 1) for item, effects in chosen.items()}
+    points = {item: np.round(effects / POINT).astype(int) for item, effects in kept.items()}
     return [{"column": item.column, "cuts": item.cuts, "points": own} for item, own in points.items() if np.ptp(own)]
 
 

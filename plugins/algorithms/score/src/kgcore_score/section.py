@@ -10,11 +10,13 @@ import numpy as np
 import pandas as pd
 
 from kgcore import Block, Chart, Headline, Settings, Table, Text, View
+from kgcore.stats import three_figures
 
 TITLE = "The points score"
 TIERS = {1: "Low", 2: "Intermediate", 3: "High"}
 OBSERVED = ("observed", "low", "high", "n")
 MOST_TOTALS = 15
+AVERAGE_STRATUM = "If there are strata or batches, both figures are those of the average one."
 SAME_ITEM = "\u00a0"
 """An empty cell would be drawn as a dash, which beside a band reads as a minus."""
 CURVES = {
@@ -38,7 +40,7 @@ def _measure(view: View, horizon: float | None) -> tuple[str, Any]:
     """What a group's outcome is called, and how a figure of it is written."""
     assert view.outcome is not None
     average = view.outcome.average(None if pd.isna(horizon) else horizon)
-    return view.label(average.axis), ("{:.0%}" if average.share else "{:.3g}").format
+    return view.label(average.axis), "{:.0%}".format if average.share else three_figures
 
 
 def _observed(row: Any, written: Any) -> str:
@@ -55,8 +57,8 @@ def findings(view: View, params: Settings) -> Iterator[Headline]:
             points = [
                 f"{TIERS[row.tier]}, {row.n:,.0f} patients: {_observed(row, written)}." for row in tiers.itertuples()
             ]
-            detail = f"{what}, as observed in patients whose outcomes the card had not seen, with 95% intervals."
-            yield Headline("note", f"{plugin} sorts patients into tiers by their points.", detail, points)
+            detail = f"Observed in patients whose outcomes the card had not seen, with 95% intervals: {what}."
+            yield Headline("note", f"Outcomes in the tiers of {plugin}.", detail, points)
 
 
 def run(view: View, params: Settings) -> Iterator[Block]:
@@ -110,7 +112,8 @@ def _tiers(view: View, plugin: str) -> Iterator[Block]:
         what, written = _measure(view, tiers["horizon"].iloc[0])
         rows = [[TIERS[row.tier], row.n, written(row.predicted), _observed(row, written)] for row in tiers.itertuples()]
         columns = ["Tier", "Patients", "Predicted", "Observed (95% CI)"]
-        yield Table(f"{plugin}-tiers", f"Held-out patients by tier: {what}", columns, rows, sortable=False)
+        title = f"Held-out patients by tier: {what}"
+        yield Table(f"{plugin}-tiers", title, columns, rows, AVERAGE_STRATUM, sortable=False)
     if (tier := view.column("patients", f"{plugin}_tier")) is not None:
         groups = {word: tier == number for number, word in TIERS.items()}
         caption = "Each patient was scored by a card that had not seen their outcome."

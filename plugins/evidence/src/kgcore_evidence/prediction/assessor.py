@@ -178,8 +178,9 @@ def _verdicts(study: Study, comparison: pd.DataFrame, word: str) -> Iterator[str
     own = comparison["control"] & (comparison["against"] != comparison["plugin"].map(standard.standard_of))
     for name, rows in comparison[own].groupby("plugin", sort=False):
         unbeaten = rows[rows["low"] <= 0].sort_values("difference", kind="stable")
+        controls = "other controls" if comparison["against"].eq(standard.standard_of(str(name))).any() else "controls"
         if unbeaten.empty:
-            yield f"{name} predicted better than each of its controls."
+            yield f"{name} predicted better than each of its {controls}."
             continue
         listed = [
             f"{row.against.removeprefix(f'{name}.')} ({row.difference:+.3f}, {row.low:+.3f} to {row.high:+.3f})"
@@ -188,8 +189,8 @@ def _verdicts(study: Study, comparison: pd.DataFrame, word: str) -> Iterator[str
         more = f" and {len(unbeaten) - 4} more" if len(unbeaten) > 4 else ""
         subject = "the graph" if any("graph" in step.gave for step in study.fit(name).model.steps) else "the method"
         subject = "the prior" if unbeaten["against"].eq(f"{name}.no-prior").all() else subject
-        which = f"{len(unbeaten)} of its {len(rows)} controls" if len(unbeaten) < len(rows) else "any of its controls"
+        which = f"{len(unbeaten)} of its {len(rows)}" if len(unbeaten) < len(rows) else "any of its"
         yield (
-            f"{name} did not beat {which}, so these data do not show that {subject} adds anything. "
+            f"{name} did not beat {which} {controls}, so these data do not show that {subject} adds anything. "
             f"Its {word} less theirs, with the 95% interval: {', '.join(listed)}{more}."
         )

@@ -4,18 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from kgcore import Bools, Estimate, Floats, Outcome, Result, Study
+from kgcore import Bools, Estimate, Floats, Link, Outcome, Result, Study
 
 from .scores import HeldOut
 
 BIN_SIZE, MOST_BINS = 40, 10
 FEWEST_DESCRIBED = 5
 """The outcome of a smaller group would be that of single patients."""
+FEWEST_IN_STRATUM, STEPS = 20, 8
+"""A smaller stratum is taken to be average."""
 OTHER_UNITS = 6
 """Median follow-ups that differ by so many times are likelier in other units, such as weeks and days, than not."""
 
@@ -38,11 +41,51 @@ class Calibrated:
         return predicted
 
     def observed(self, inside: Bools) -> dict[str, float]:
-        """What some of them came to, with its 95% interval."""
+        """What some of them came to, with its 95% interval. With strata, it is what they would in the average one."""
         found = Estimate(np.nan, np.nan, np.nan)
         if inside.sum() >= FEWEST_DESCRIBED:
             found = self.held.outcome.take(inside).average(self.horizon)
-        return {"observed": found.value, "low": found.low, "high": found.high, "n": int(inside.sum())}
+        figures = np.array([found.value, found.low, found.high])
+        if self._in_own_strata is not None:
+            own, average = (each[inside].mean() for each in self._in_own_strata)
+            excess = self._scale.score(own) - self._scale.score(average)
+            figures = self._scale.prediction(self._scale.score(figures) - excess)
+        return dict(zip(("observed", "low", "high"), figures.tolist(), strict=True)) | {"n": int(inside.sum())}
+
+    @cached_property
+    def _scale(self) -> Link:
+        return Link("logit" if self.held.outcome.average(self.horizon).share else "identity")
+
+    @cached_property
+    def _in_own_strata(self) -> tuple[Floats, Floats] | None:
+        """The predictions moved to each patient's own stratum, and to the average one; None without strata.
+
+        A prediction is for the average stratum. Patients who come mostly from a worse one must not count against it.
+        """
+        stratum = self.held.stratum
+        large = np.flatnonzero(np.bincount(stratum) >= FEWEST_IN_STRATUM)
+        if len(large) < 2:
+            return None
+        scores = self._scale.score(self.predicted)
+        offsets = np.full(len(scores), np.nan)
+        for rows in (stratum == each for each in large):
+            offsets[rows] = self._offset(scores, rows)
+        if np.isnan(offsets).all():
+            return None
+        average = np.nanmean(offsets)
+        own = scores + np.where(np.isnan(offsets), average, offsets)
+        return self._scale.prediction(own), self._scale.prediction(scores + average)
+
+    def _offset(self, scores: Floats, rows: Bools) -> float:
+        """What must be added to some patients' scores for their mean prediction to be what they came to."""
+        observed = self.held.outcome.take(rows).average(self.horizon)
+        if observed.share and not 0 < observed.value < 1:
+            return np.nan
+        offset = 0.0
+        for _ in range(STEPS):
+            mean = self._scale.prediction(scores[rows] + offset).mean()
+            offset += float(self._scale.score(np.array(observed.value)) - self._scale.score(mean))
+        return offset
 
     def bins(self) -> pd.DataFrame:
         """The calibration table."""

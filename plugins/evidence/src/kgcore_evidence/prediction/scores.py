@@ -29,6 +29,11 @@ class HeldOut:
     block: Ints
     """Fold crossed with stratum, batch and panel. Only within a block can predictions be compared."""
 
+    @property
+    def stratum(self) -> Ints:
+        """The blocks without the folds."""
+        return np.asarray(self.block // (self.fold.max() + 1))
+
     @classmethod
     def of(cls, task: Task, refits: Sequence[Refit]) -> HeldOut | None:
         """None unless every fold has predictions."""

@@ -133,8 +133,10 @@ def _intercept(likelihood: Likelihood, scores: Floats) -> float:
 def _table(state: Mapping[str, Any]) -> pd.DataFrame:
     """What the step computes: a sum of `slope` × (term − `centre`), where the score is a mean of the features."""
     score: Score = state["score"]
-    own = {"term": ["model", "prior score"], "slope": state["slopes"], "centre": state["centre"]}
+    link: Link = state["link"]  # a value's scores are in standard units, and the table is in the outcome's
+    centres = [link.centre + link.spread * state["centre"][0], state["centre"][1]]
+    own = {"term": ["model", "prior score"], "slope": state["slopes"] * [1, link.spread], "centre": centres}
     members = {"term": score.members, "weight": score.weights, "centre": score.centre[-1], "spread": score.spread[-1]}
-    intercept = {"term": ["intercept"], "slope": [state["intercept"]]}
+    intercept = {"term": ["intercept"], "slope": [link.centre + link.spread * state["intercept"]]}
     parts = [intercept, own, {**members, "logged": score.logged}]
     return pd.concat([pd.DataFrame(part) for part in parts], ignore_index=True)

@@ -68,7 +68,7 @@ def _stability(view: RunView, plugin: str) -> tuple[bool | None, str]:
     if why := instability(metrics):
         holding = [f"group {group}" for group in metrics.get("stable_groups", ())]
         apart = f"Only {listing(holding)} came back." if holding else ""
-        return False, joined(f"They changed {resampled} ({why}), so they are not subtypes.", apart)
+        return False, joined(f"The groups changed {resampled} ({why}), so they are not subtypes.", apart)
     if not known(index):
         return None, "Their stability was not measured."
     return True, f"They held up {resampled} (adjusted Rand index {fixed(index)})."

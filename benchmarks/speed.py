@@ -1,4 +1,7 @@
-"""Whole runs, from CSV to report, beside the PRESSnet paper's own tools. Name jobs to run only those."""
+"""Whole runs, from file to report, beside the PRESSnet paper's own tools.
+
+Name jobs to run only those. The example configs need KGRUN_DATA.
+"""
 
 import sys
 import tempfile
@@ -36,6 +39,12 @@ JOBS = {
     "wide": ("Defaults, 1,000 patients × 20,000 genes", (1000, 20_000, 0), []),
     "tall": ("Defaults, 100,000 patients × 200 features", (100_000, 150, 50), []),
 }
+EXAMPLES = {
+    "lung_msk_mind_2020": "Defaults on a real lung cohort, `examples/lung_msk_mind_2020.toml`",
+    "egnf_breast": "EGNF with its controls, `examples/egnf_breast.toml`",
+}
+TRIES = 2
+"""The quickest counts, for the baselines too. A job's first run also compiles its loops."""
 
 
 def baseline(file: Path, draws: int = 2, tests: int = 500) -> float:
@@ -75,22 +84,28 @@ def gene_by_gene(file: Path, genes: int = 100) -> float:
     return (time.perf_counter() - start) * GENES_SIZE[1] / genes
 
 
+BASELINES = {PAPER_SIZE: baseline, GENES_SIZE: gene_by_gene}
+
+
 def main(names: list[str]) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        measure(*KGRUN, "demo", cwd=folder)  # compiles whatever is not cached yet
-        baselines = {
-            size: timed(write_cohort(folder, *size).with_suffix(".csv"))
-            for size, timed in ((PAPER_SIZE, baseline), (GENES_SIZE, gene_by_gene))
-            if any(JOBS[name][1] == size for name in names)
-        }
+        baselines: dict[tuple[int, int, int], float] = {}
         header("Job", "Seconds", "GB", "Baseline, seconds", "Times faster")
         for name in names:
-            title, size, options = JOBS[name]
-            seconds, memory = measure(*KGRUN, "--config", write_cohort(folder, *size), *options, "--out", folder / name)
+            if name in EXAMPLES:
+                title, size, options = EXAMPLES[name], None, []
+                config = Path(__file__).parent.parent / "examples" / f"{name}.toml"
+            else:
+                title, size, options = JOBS[name]
+                config = write_cohort(folder, *size)
+            if size in BASELINES and size not in baselines:
+                baselines[size] = min(BASELINES[size](config.with_suffix(".csv")) for _ in range(TRIES))
+            command = [*KGRUN, "--config", config, *options, "--out", folder / name, "--force"]
+            seconds, memory = min(measure(*command) for _ in range(TRIES))
             against = f"{baselines[size]:,.0f} | {baselines[size] / seconds:.0f}" if size in baselines else " | "
             print(f"| {title} | {seconds:.1f} | {memory:.1f} | {against} |", flush=True)
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:] or list(JOBS))
+    main(sys.argv[1:] or [*JOBS, *EXAMPLES])

@@ -260,6 +260,14 @@ def test_a_pooled_echo_is_shown_as_such(patients, cohort, analyse):
         assert found["explained_by"].fillna("").to_dict() == {"G0": "", "G1": "", "G2": "G0 per SD"}
 
 
+def test_a_slight_correlation_with_a_very_strong_finding_makes_an_echo(cohort, analyse):
+    tasks = [cohort(seed, 900, effect=lambda values: 1.2 * values[:, 0]) for seed in (1, 2)]
+    for task in tasks:
+        task.values[:, 2] = 0.2 * task.values[:, 0] + 0.98 * task.values[:, 2]
+    found = kgcore.meta([analyse(task) for task in tasks]).biomarkers.query("significant").set_index("features")
+    assert found["explained_by"].fillna("").to_dict() == {"G0": "", "G2": "G0 per SD"}
+
+
 def test_spellings_of_one_level_are_pooled():
     def run(seed, smoker, sex):
         task = simulate(100, 2, 0, seed=seed)

@@ -19,12 +19,12 @@ from kgcore import ALPHA, Floats, Strings, Task
 
 from .terms import CLINICAL
 
-LETTERS = 128
-"""With more samples than this, a correlation near zero is off by about 0.09 in each cohort."""
+FEWEST_LETTERS, MOST_LETTERS, LETTERS_IN_ALL = 128, 1000, 2_500_000
+"""A sketch is exact if it has a letter for each sample. A cohort of many terms has shorter ones."""
 MIDDLE, STEP, REACH = ord("m"), 0.3, 12
 """A letter is a value in standard units: `m` is 0, and each next letter a step more."""
-UNRELATED = 0.25
-"""A smaller correlation may be the sketches' error, and explains nothing."""
+ERRORS, ROUNDING = 3, 0.01
+"""A correlation explains nothing within so many of the sketches' standard errors, which rounding adds to."""
 KEPT_SHARE = 0.75
 """An echo keeps less than this share of its z-score, and no longer passes, as in a run."""
 LARGEST_P = 0.001
@@ -42,10 +42,12 @@ class Sketcher:
     rotation: Floats
 
     @classmethod
-    def of(cls, task: Task) -> Sketcher:
+    def of(cls, task: Task, terms: int) -> Sketcher:
         """Its seed is the features themselves, so only who has those could undo it."""
-        digest = hashlib.sha256(np.nan_to_num(task.values[:LETTERS, :LETTERS]).astype(np.float32).tobytes()).digest()
-        rng, letters = np.random.default_rng(list(digest)), min(len(task), LETTERS)
+        corner = np.nan_to_num(task.values[:FEWEST_LETTERS, :FEWEST_LETTERS]).astype(np.float32)
+        rng = np.random.default_rng(list(hashlib.sha256(corner.tobytes()).digest()))
+        room = int(np.clip(LETTERS_IN_ALL // max(terms, 1), FEWEST_LETTERS, MOST_LETTERS))
+        letters = min(len(task), room)
         places = np.arange(len(task)), rng.permutation(len(task)) % letters
         sums = sparse.csr_array((rng.choice(np.array([-1, 1], np.float32), len(task)), places))
         return cls(sums, np.linalg.qr(rng.standard_normal((letters, letters)))[0])
@@ -70,6 +72,7 @@ def explained_by(findings: pd.Series, effects: pd.DataFrame, sketches: pd.Series
     """
     vectors, z = joined(findings, effects, sketches)
     sign, alone, bar = np.sign(z), np.abs(z), _bars(findings, effects)
+    unrelated = ERRORS * _error(effects, sketches)
     cause, fall, left = np.full(len(z), None), np.zeros(len(z)), alone
     waiting, echo = np.ones(len(z), bool), np.zeros(len(z), bool)
     for _ in range(min(MOST_STEPS, len(z))):
@@ -79,7 +82,7 @@ def explained_by(findings: pd.Series, effects: pd.DataFrame, sketches: pd.Series
             break
         length = max(np.linalg.norm(vectors[lead]), LEAST_LEFT)
         shares = vectors @ vectors[lead] / length
-        shares = np.where(waiting & (np.abs(shares) > UNRELATED), shares, 0)
+        shares = np.where(waiting & (np.abs(shares) > unrelated), shares, 0)
         vectors, z = vectors - np.outer(shares, vectors[lead] / length), z - shares * z[lead] / length
         now = np.where(shares != 0, sign * z / np.maximum(np.linalg.norm(vectors, axis=1), LEAST_LEFT), left)
         furthest = left - now > fall
@@ -87,6 +90,15 @@ def explained_by(findings: pd.Series, effects: pd.DataFrame, sketches: pd.Series
         echo |= waiting & (left < KEPT_SHARE * alone) & (left < bar)
         waiting &= ~echo
     return pd.Series(cause, findings.index, object).where(echo)
+
+
+def _error(effects: pd.DataFrame, sketches: pd.Series) -> float:
+    """The standard error of a pooled correlation near zero, from each cohort's letters and samples."""
+    letters = sketches.dropna().map(len).groupby(level="cohort").max()
+    samples = (effects["n"] + effects["n_other"].fillna(0)).groupby(effects["cohort"]).max()
+    letters, samples = letters.align(samples, join="inner")
+    variances = (1 / letters - 1 / samples).clip(lower=0) * (samples / samples.sum()) ** 2
+    return float(np.sqrt(variances.sum() + ROUNDING**2))
 
 
 def _bars(findings: pd.Series, effects: pd.DataFrame) -> Floats:

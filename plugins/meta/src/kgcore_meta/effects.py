@@ -24,7 +24,8 @@ COLUMNS = ["cohort", "endpoint", *terms.IDENTITY, *COUNTS, *ESTIMATES, "searched
 
 def of_cohort(task: Task, baseline: Baseline, rules: Mapping[str, Signature]) -> pd.DataFrame:
     """A row for each term of the task's columns, and for some further rules under their terms' names."""
-    own, covariates, sketch = terms.of_columns(task.columns), adjustment(task)[0], Sketcher.of(task)
+    own, covariates = terms.of_columns(task.columns), adjustment(task)[0]
+    sketch = Sketcher.of(task, len(own))
 
     def estimated(some: slice) -> pd.DataFrame:
         block = own.iloc[some]

@@ -144,3 +144,22 @@ def test_a_small_cohorts_card_is_near_its_teacher_and_calibrated():
         slopes.append(new.outcome.regress(card[None, None]).coefficients[0, 0])
     assert np.mean(gaps) < 0.02
     assert np.mean(slopes) == pytest.approx(1, abs=0.35)
+
+
+@pytest.mark.parametrize("plugin", ["score", "cox"])
+def test_a_second_cohort_needs_the_features_that_carry_the_model_and_no_others(plugin, tmp_path):
+    def drawn(seed):
+        return simulate(400, 12, 0, effect=lambda x: x[:, 0] - x[:, 1], events=0.6, seed=seed)
+
+    first = analyse(drawn(0), Config(plugins=[plugin], output=OUTPUT, plugin=QUICK, robustness={"folds": 3}))
+
+    def validated(lacking):
+        second = drawn(1)
+        second.values[:, lacking] = np.nan
+        return apply_run(first, second, Config(output={"assessors": ["prediction"]}), validating=True)
+
+    assert validated(slice(2, None)).metrics[plugin]["replicated"]
+    bare = validated(slice(0, 2))
+    bare.save(tmp_path / "run")
+    assert not bare.metrics[plugin]["replicated"]
+    assert f"The prediction of {plugin} cannot be judged" in (tmp_path / "run/report.html").read_text()

@@ -61,11 +61,11 @@ def test_a_shifted_platform_is_rescaled_and_an_ordinary_one_is_not(run):
     assert rescaled.metrics["cox"]["c_index"] == pytest.approx(plain.metrics["cox"]["c_index"], abs=0.01)
 
 
-def test_a_model_without_most_of_its_features_has_not_replicated(run):
+def test_a_model_without_its_main_feature_has_not_replicated(run):
     second = cohort(1)
     assert kgcore.validate(run, second, outcome=OUTCOME).metrics["cox"]["replicated"]
-    bare = kgcore.validate(run, second[["G0", "time", "event", "age", "site"]], outcome=OUTCOME)
-    assert not bare.metrics["cox"]["replicated"] and any("lacks 11 of its 12" in note for note in bare.info["notes"])
+    bare = kgcore.validate(run, second.drop(columns="G0"), outcome=OUTCOME)
+    assert not bare.metrics["cox"]["replicated"] and any("lacks 1 of its" in note for note in bare.info["notes"])
 
 
 def test_many_echoes_do_not_bury_a_prespecified_signature():

@@ -73,7 +73,7 @@ def run(graph: Graph, task: Task, params: Params, context: Context) -> Result:
         # Folds may differ in their default horizon, so in a run the assessor gives the chances.
         patients=_patients(state, task).drop(columns="chance", errors="ignore"),
         metrics=metrics,
-        tables={"card": card.table(state["items"]), "totals": meaning},
+        tables={"card": card.table(state["items"]), "totals": meaning, "importance": _importance(state, task)},
         notes=() if state["items"] else ("No feature earns a point, so every patient gets the same score.",),
         state=state,
     )
@@ -139,6 +139,13 @@ def _points(state: Mapping[str, Any], task: Task) -> Ints:
     for j, (item, values) in enumerate(zip(state["items"], _values(state, task).T, strict=True)):
         points[:, j] = np.append(item["points"], 0)[band_of(values, item["cuts"])]
     return points
+
+
+def _importance(state: Mapping[str, Any], task: Task) -> pd.DataFrame:
+    """The standard deviation of each item's points."""
+    names = [item["column"].name for item in state["items"]]
+    table = pd.DataFrame({"feature": names, "importance": _points(state, task).std(axis=0)})
+    return table.sort_values("importance", ascending=False, kind="stable")
 
 
 def _tier_limits(total: Ints) -> Ints:

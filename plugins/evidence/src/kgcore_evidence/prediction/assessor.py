@@ -18,7 +18,8 @@ from .calibration import Calibrated
 from .scores import HeldOut, Ranking
 
 MOST_ABSENT = 0.5
-"""A model that lacks more than this share of its features in a second cohort is another model."""
+"""A model that lacks more than this share of its features' weight in a second cohort is another model."""
+FAILS, HOLDS = "does not replicate", "replicates"
 OTHER_UNITS = (
     "Predicted chances are not compared with observed ones, as this cohort's times seem not to be in the run's units. "
     "Say how many of its units make one of the run's: [plugin.prediction] time_factor = 30.44 for days against months."
@@ -83,7 +84,10 @@ def _judged(study: Study, name: str, held: HeldOut, ranking: Ranking, params: Pa
         found.update(_risk_groups(study, name))
     if study.discovery is None:
         return found, []
-    found["replicated"], verdict = _replicates(study, name, held, ranking)
+    verdict = _replicates(study, name, held, ranking)
+    found["replicated"] = verdict == HOLDS
+    if verdict not in (FAILS, HOLDS):
+        found["caveat"] = verdict
     found[f"discovery_{key}"] = study.discovery.info["metrics"].get(name, {}).get(key)
     note = f"{name}: the prediction {verdict} ({word} {ranking.value:.2f}, {low:.2f} to {high:.2f})."
     return found, [note] if shown else []
@@ -135,20 +139,33 @@ def _controls(study: Study, shown: list[str]) -> list[str]:
     return [name for name, chain in study.chains.items() if chain.control_of in shown and name not in unfair]
 
 
-def _replicates(study: Study, name: str, held: HeldOut, ranking: Ranking) -> tuple[bool, str]:
-    """The verdict on a frozen model, and the same in words."""
-    task = study.task
-    selections = [step.selected for step in study.fit(name).model.steps if step.selected]
-    own = [features for features in selections if set(features) <= set(task.names)]
-    features = own[-1] if own else task.names
-    absent = int(np.isnan(task.matrix(features)).all(axis=0).sum())
-    if absent > MOST_ABSENT * len(features):
-        return False, f"cannot be judged, as this cohort lacks {absent:,} of its {len(features):,} features"
+def _replicates(study: Study, name: str, held: HeldOut, ranking: Ranking) -> str:
+    """The verdict on a frozen model."""
+    weights = _weights(study, name)
+    absent = weights[np.isnan(study.task.matrix(weights.index)).all(axis=0)]
+    if absent.sum() > MOST_ABSENT * weights.sum() and not standard.is_alone(name):
+        lacking = f"{len(absent):,} of its {len(weights):,} features"
+        return (
+            f"cannot be judged, as this cohort lacks {lacking}, with {absent.sum() / weights.sum():.0%} of its weight"
+        )
     if ranking.value <= 0.5 or ranking.p > study.budget.claim_level:
-        return False, "does not replicate"
+        return FAILS
     if standard.is_alone(name) or standard.adds(study, held):
-        return True, "replicates"
-    return False, "does not replicate beyond the covariates"
+        return HOLDS
+    return f"{FAILS} beyond the covariates"
+
+
+def _weights(study: Study, name: str) -> pd.Series:
+    """The features that a frozen model uses, by their importance where it gave one, and otherwise all alike."""
+    assert study.discovery is not None
+    names, table = study.task.names, study.discovery.tables.get(f"{name}.importance")
+    if table is not None and {"feature", "importance"} <= set(table):
+        weights = table["importance"].abs().groupby(table["feature"].astype(str)).sum()
+        if (used := weights.index.isin(names) & (weights > 0)).any():
+            return weights[used]
+    selections = [step.selected for step in study.fit(name).model.steps if step.selected]
+    own = [features for features in selections if set(features) <= set(names)]
+    return pd.Series(1.0, list(own[-1] if own else names))
 
 
 def _risk_groups(study: Study, name: str) -> dict[str, float]:

@@ -35,12 +35,16 @@ def _against_chance(view: RunView, plugin: str, value: float, low: float, high: 
     metrics, wording = view.metrics(plugin), view.run.wording
     good = metrics.get("replicated", low > CHANCE)
     verb = "was better than chance" if good else "was not clearly better than chance"
+    if not good and low > CHANCE:
+        verb = "was not confirmed as useful"
     who = "this cohort" if view.validating else "held-out patients"
     detail = f"{view.score_name} {interval(value, low, high)}, where 0.5 is chance and 1 is perfect."
     if wording is not None and known(first := metrics.get(f"discovery_{wording.score_key}")):
         detail += f" In the first cohort it was {fixed(first)}."
     if view.arms:
         detail += f" {BOTH_ARMS}"
+    if caveat := metrics.get("caveat"):
+        return Headline("note", f"The prediction of {plugin}{view.on_main} {view.label(caveat)}.", detail)
     return Headline(
         "yes" if good else "no", f"{plugin} {verb} at predicting the outcome{view.on_main} in {who}.", detail
     )

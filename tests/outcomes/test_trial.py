@@ -151,6 +151,17 @@ def test_arms_that_cannot_be_compared_are_refused(change, keys, message):
         kgcore.run(stratified(0, 1).assign(**change), outcome={"time": "time", "event": "died", **ARMS, **keys})
 
 
+def test_the_summary_says_who_lacks_an_endpoint_and_answers_a_planned_hypothesis(small):
+    small["best"] = ["NE", "PR", None, "PD", "NE", "PD", "PD", "NE", *["PR", "PD", "PD", "PR"] * 8]
+    outcome = {"time": "time", "event": "cause", "event_values": [1, 2], **ARMS}
+    keys = {"outcome": outcome, "signature": [{"markers": ["age > 53"]}], **QUICK}
+    rated = repr(kgcore.run(small, endpoint=[{"label": "best", "positive": ["PR"]}], **keys))
+    assert rated.count("It leaves out") == 1 and "It leaves out 1 on new and 3 on old" in rated
+    assert "Pre-specified, and not significant:\n  age > 53  n=16" in rated
+    everyone = {"label": "best", "positive": ["PR"], "negative": ["PD", "NE", ""]}
+    assert kgcore.run(small, endpoint=[everyone], **keys).tables["trial"]["n_control"].tolist() == [20, 20]
+
+
 def test_a_marker_that_only_one_arm_has_is_not_tested():
     frame = stratified(0, 1)
     frame["level"] = np.log(frame["time"] + frame["age"]).where(frame["arm"] == "new")
@@ -166,6 +177,8 @@ def test_oak_gives_its_published_results(tmp_path):
     overall = run.tables["trial"].set_index("endpoint")[["effect", "effect_low", "effect_high"]].round(2)
     assert overall.loc["PFS"].tolist() == [0.94, 0.81, 1.08]
     assert overall.at["OS", "effect"] == 0.73
+    counts = run.tables["trial"].set_index("endpoint").loc["response"]
+    assert counts[["events_treated", "n_treated", "events_control", "n_control"]].tolist() == [58, 425, 57, 425]
     medians = run.tables["trial_arms"].query("endpoint == 'OS' and figure == 'Median'")
     assert medians[["treated", "control"]].round(1).to_numpy().tolist() == [[13.8, 9.6]]
     page = (tmp_path / "run/report.html").read_text()

@@ -28,10 +28,9 @@ from .config import Config
 from .recast import freeing, is_further, led_by
 from .reread import reread
 from .store.run import Run
+from .store.verdicts import NAMED_FAMILY
 
 FORMATS = (".svg", ".pdf", ".png")
-NAMED_FAMILY = "pre-specified"
-"""The family that reads a config's `[[signature]]`, and so any statement that a user writes."""
 OF_MARKERS = ("single", "pair", "triple", NAMED_FAMILY, "other")
 """The families whose rules need no prior."""
 AT_LEAST = re.compile(r"at least (\d+) of (.+)")

@@ -43,7 +43,7 @@ def run(study: Study, params: Settings) -> Evidence | None:
     return Evidence(
         metrics={"trial": {**{key: overall[0][key] for key in (*EFFECT, "p_nominal")}, "subgroups": verdict}},
         tables={name: each for name, each in tables.items() if len(each)},
-        headlines=(*(_in_words(row, task) for row in overall[:MOST_HEADLINES]), verdict),
+        headlines=(*(_in_words(row, study.endpoints.everyone or task) for row in overall[:MOST_HEADLINES]), verdict),
     )
 
 
@@ -85,9 +85,19 @@ def _by_arm(task: Task) -> Iterator[dict[str, Any]]:
         }
 
 
-def _in_words(row: dict[str, Any], task: Task) -> str:
-    control, treated = arm_names(task)
+def _in_words(row: dict[str, Any], everyone: Task) -> str:
+    control, treated = arm_names(everyone)
     effect = with_limits(*(row[key] for key in EFFECT))
     held_back = " One arm has no events, or only events, so a prior holds the ratio back." if row["penalised"] else ""
     figures = f"{row['measure']} {effect}, p {row['p_nominal']:.2g}"
-    return f"{treated} against {control}, {row['endpoint']}: {figures}.{held_back}"
+    return f"{treated} against {control}, {row['endpoint']}: {figures}.{held_back}{_left_out(row, everyone)}"
+
+
+def _left_out(row: dict[str, Any], everyone: Task) -> str:
+    """Losing more patients from one arm than from the other can undo the randomisation."""
+    assert everyone.treatment is not None
+    (control, treated), size = arm_names(everyone), int(everyone.treatment.sum())
+    of_treated, of_control = size - row["n_treated"], len(everyone) - size - row["n_control"]
+    if not of_treated and not of_control:
+        return ""
+    return f" It leaves out {of_treated:,} on {treated} and {of_control:,} on {control}, who lack this endpoint."

@@ -10,6 +10,7 @@ import pandas as pd
 from ...contracts.outcome import Wording
 from ...reading import listed
 from ...stats import instability, with_limits
+from .verdicts import NAMED_FAMILY
 
 if TYPE_CHECKING:
     from .run import Run
@@ -77,10 +78,7 @@ def _biomarkers(table: pd.DataFrame, effect: str, endpoint: str = "") -> Iterato
         yield f"\nSignificant after correction{endpoint}: {len(found)} of {len(table)} listed signatures{independent}."
     width = leading["signature"].head(SHOWN).str.len().max()
     for row in leading.head(SHOWN).itertuples():
-        yield (
-            f"  {row.signature:<{width}}  n={row.n:<4.0f} {effect} "
-            f"{with_limits(row.effect, row.effect_low, row.effect_high)}  adjusted p {_p(row.p_adjusted)}"
-        )
+        yield _line(row, width, effect)
         if row.signature in echoes:
             yield f"    explains {listed(echoes[row.signature].tolist(), ECHOES_SHOWN)}"
     if len(leading) > SHOWN:
@@ -88,6 +86,21 @@ def _biomarkers(table: pd.DataFrame, effect: str, endpoint: str = "") -> Iterato
     others = [name for name in echoes if name not in leading["signature"].tolist()]
     for name in others[:SHOWN]:
         yield f"  Explained by {name}: {listed(echoes[name].tolist(), ECHOES_SHOWN)}"
+    yield from _planned(table.drop(found.index), effect)
+
+
+def _planned(others: pd.DataFrame, effect: str) -> Iterator[str]:
+    """A hypothesis that was named beforehand gets its answer, whatever that is."""
+    family = others.reindex(columns=["family"])["family"]
+    shown = others[family.eq(NAMED_FAMILY) & others["p_adjusted"].notna()].head(SHOWN)
+    if len(shown):
+        yield "Pre-specified, and not significant:"
+        yield from (_line(row, shown["signature"].str.len().max(), effect) for row in shown.itertuples())
+
+
+def _line(row: Any, width: int, effect: str) -> str:
+    figures = with_limits(row.effect, row.effect_low, row.effect_high)
+    return f"  {row.signature:<{width}}  n={row.n:<4.0f} {effect} {figures}  adjusted p {_p(row.p_adjusted)}"
 
 
 def _p(value: float) -> str:

@@ -17,6 +17,8 @@ BIOMARKER_COLUMNS = (
     *("p_nominal", "p_adjusted", "q", "stability", "significant", "explained_by", "found_by"),
     *("effect_per_sd", "effect_crude", "endpoint"),
 )
+NAMED_FAMILY = "pre-specified"
+"""The family that reads a config's `[[signature]]`, and so any statement that a user writes."""
 VERDICTS = ("stability", "replicated", "significant")
 """With p-values and held-out scores, the metrics that only an assessor may give."""
 

@@ -30,6 +30,16 @@ def test_a_large_modality_does_not_drown_a_small_one(planted, fit):
     assert fit.result.tables["marks"]["feature"].str.startswith("protein").all()
 
 
+def test_micro_rnas_count_as_an_omic_of_their_own(planted):
+    task, truth = planted(0)
+    names = [f"hsa-mir-{j}" if each.modality == "protein" else each.name for j, each in enumerate(task.columns)]
+    task = task.with_features(task.values, [kgcore.Column(name, modality="expression", scale="log") for name in names])
+    result = kgcore.fit("factors", task).result
+    loadings = result.tables["loadings"]
+    assert (loadings["feature"].str.startswith("hsa") == (loadings["modality"] == "expression 2")).all()
+    assert ari(truth, kgcore.fit("subtypes", task).result.groups) == 1
+
+
 def test_neither_the_order_of_columns_nor_a_step_of_factors_changes_them(planted, fit):
     task = planted(0)[0]
     backwards = found(task.with_features(task.values[:, ::-1], task.columns[::-1]))

@@ -19,6 +19,8 @@ MOST_FITTED = 5000
 """More patients would hardly move a loading."""
 FEWEST_FEATURES, MANY_FEATURES = 3, 30
 """An assay needs the first number. The second makes it an omic: one that a patient's own values can be ranked in."""
+MICRO_RNA = r"^(?:[a-z]{3}[-_.])?(?:mir|let)[-_.]\d"
+"""As miRBase names them, such as `hsa-miR-21-5p`."""
 FEWEST_CARRIERS, LEAST_SHARE = 5, 0.02
 """A column needs so many patients, and this share of them, away from its usual value."""
 FEWEST_IN_SOURCE = 5
@@ -160,7 +162,7 @@ def by_assay(rows: NDArray[Any], assays: Sequence[Assay]) -> list[NDArray[Any]]:
 
 
 def _blocks(task: Task, params: AssayParams) -> Iterator[tuple[str, Ints]]:
-    """The assays' names and columns. Omics of one modality that different patients lack are told apart."""
+    """The assays' names and columns. One modality can hold several omics, which their names or blanks tell apart."""
     kinds = defaultdict(list)
     for j in task.names.argsort().tolist():
         column = task.columns[j]
@@ -169,7 +171,7 @@ def _blocks(task: Task, params: AssayParams) -> Iterator[tuple[str, Ints]]:
     kinds_used = {key: kinds[key] for key in sorted(kinds) if key[0] in _modalities(task, kinds, params)}
     count: dict[str, int] = defaultdict(int)
     for (modality, numeric), own in sorted(kinds_used.items(), key=lambda item: (item[0][0], not item[0][1])):
-        for positions in _by_blanks(task, np.array(own)) if numeric else [np.array(own)]:
+        for positions in _omics(task, np.array(own)) if numeric else [np.array(own)]:
             count[modality] += 1
             yield modality if count[modality] == 1 else f"{modality} {count[modality]}", positions
 
@@ -189,6 +191,14 @@ def _modalities(task: Task, kinds: dict[tuple[str, bool], list[int]], params: As
     if not assays or len(kinds.get(("clinical", True), ())) >= MANY_FEATURES:
         assays.add("clinical")
     return assays
+
+
+def _omics(task: Task, positions: Ints) -> list[Ints]:
+    """MicroRNAs apart from genes, and then those that different patients lack."""
+    micro = np.asarray(task.names[positions].str.contains(MICRO_RNA, case=False))
+    if min(micro.sum(), (~micro).sum()) < MANY_FEATURES:
+        return _by_blanks(task, positions)
+    return [*_by_blanks(task, positions[~micro]), *_by_blanks(task, positions[micro])]
 
 
 def _by_blanks(task: Task, positions: Ints) -> list[Ints]:

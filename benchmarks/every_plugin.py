@@ -35,6 +35,8 @@ def write_config(folder: Path, size: tuple[int, int, int], name: str) -> Path:
         text = text.replace(SURVIVAL, 'exclude = ["months"]\n[outcome]\nlabel = "died"\n')
     if "treatment" in plugin.needs:
         text += 'treatment = "M0_mut"\ncontrol = [0]\n'
+    if name == "covariates":
+        text += 'adjust = ["G0"]\n'
     if "prior" in plugin.needs or name in ("kg-survival", "probenet", *BEFORE):
         genes = [
             f"{letter}{j}" for letter, count in zip("GMX", (*size[1:], 10 * size[1]), strict=True) for j in range(count)

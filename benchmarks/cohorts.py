@@ -108,7 +108,7 @@ def models(disease: str, repeats: int) -> None:
     header(f"Prior of the {disease} cohorts", *(f"`{model}`" for model in MODELS))
     row("none", *(f"{scores['none'][model].mean():.3f}" for model in MODELS))
     for name in priors:
-        row(name, *(f"{gains[name][model].mean():+.3f}" for model in MODELS))
+        row(name, *(f"{gains[name][model].mean():+z.3f}" for model in MODELS))
 
 
 def metafor(disease: str, repeats: int) -> None:

@@ -32,11 +32,12 @@ def test_a_large_modality_does_not_drown_a_small_one(planted, fit):
 
 def test_micro_rnas_count_as_an_omic_of_their_own(planted):
     task, truth = planted(0)
-    names = [f"hsa-mir-{j}" if each.modality == "protein" else each.name for j, each in enumerate(task.columns)]
+    kinds = ("hsa-mir-", "kshv-miR-K")
+    names = [f"{kinds[j % 2]}{j}" if each.modality == "protein" else each.name for j, each in enumerate(task.columns)]
     task = task.with_features(task.values, [kgcore.Column(name, modality="expression", scale="log") for name in names])
     result = kgcore.fit("factors", task).result
     loadings = result.tables["loadings"]
-    assert (loadings["feature"].str.startswith("hsa") == (loadings["modality"] == "expression 2")).all()
+    assert (loadings["feature"].str.startswith(kinds) == (loadings["modality"] == "expression 2")).all()
     assert ari(truth, kgcore.fit("subtypes", task).result.groups) == 1
 
 

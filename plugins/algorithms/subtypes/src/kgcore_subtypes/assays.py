@@ -19,8 +19,8 @@ MOST_FITTED = 5000
 """More patients would hardly move a loading."""
 FEWEST_FEATURES, MANY_FEATURES = 3, 30
 """An assay needs the first number. The second makes it an omic: one that a patient's own values can be ranked in."""
-MICRO_RNA = r"^(?:[a-z]{3}[-_.])?(?:mir|let)[-_.]\d"
-"""As miRBase names them, such as `hsa-miR-21-5p`."""
+MICRO_RNA = r"^(?:[a-z0-9]{3,5}[-_.])?(?:mir|let)[-_.]"
+"""As miRBase names them, such as `hsa-miR-21-5p` or a virus's `kshv-miR-K12-1`."""
 FEWEST_CARRIERS, LEAST_SHARE = 5, 0.02
 """A column needs so many patients, and this share of them, away from its usual value."""
 FEWEST_IN_SOURCE = 5
@@ -196,7 +196,7 @@ def _modalities(task: Task, kinds: dict[tuple[str, bool], list[int]], params: As
 def _omics(task: Task, positions: Ints) -> list[Ints]:
     """MicroRNAs apart from genes, and then those that different patients lack."""
     micro = np.asarray(task.names[positions].str.contains(MICRO_RNA, case=False))
-    if min(micro.sum(), (~micro).sum()) < MANY_FEATURES:
+    if task.columns[positions[0]].modality != "expression" or min(micro.sum(), (~micro).sum()) < MANY_FEATURES:
         return _by_blanks(task, positions)
     return [*_by_blanks(task, positions[~micro]), *_by_blanks(task, positions[micro])]
 

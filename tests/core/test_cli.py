@@ -9,6 +9,8 @@ import pandas as pd
 import psutil
 import pytest
 
+from kgcore.testing import simulate
+
 KGRUN = [sys.executable, "-m", "kgcore"]
 
 
@@ -67,7 +69,8 @@ def test_bad_input_gets_one_message_and_no_folder(kgrun, config, change, message
 def test_split_by_predict_and_validate(kgrun, config, table):
     table = table.assign(site=["../a", "=B"] * 75)
     table.to_csv("cohort.csv", index=False)
-    table.assign(id="new" + table["id"]).to_csv("new.csv", index=False)
+    others = simulate(150, 6, 3, seed=2).to_frame().reset_index(drop=True)
+    table.assign(id="new" + table["id"], **others).to_csv("new.csv", index=False)
     common = ("--config", config, "--set", "cohort.split_by=['site']")
     assert kgrun(*common, "--out", "run").exit_code == 0
     assert len(list(Path("run").glob("*/biomarkers.csv"))) == 2

@@ -52,8 +52,9 @@ def works(user, clone):
     user.download(*TEST_TOOLS)
     user("pytest", "-p", "no:cacheprovider", *(clone / "tests" / name for name in QUICK_TESTS))
     user("kgrun", "demo", "--plugin", "pagerank", "--jobs", "1")
-    again = ("--config", "kgrun-demo/config.toml", "--set", "cohort.distinct_ids=true", "--jobs", "1")
-    user("kgrun", "validate", "kgrun-demo", *again, "--out", "again")
+    again = ("--config", "kgrun-demo/config.toml", "--jobs", "1", "--out", "again")
+    as_if_others = ("--set", "cohort.distinct_ids=true", "--set", "cohort.distinct_rows=true")
+    user("kgrun", "validate", "kgrun-demo", *again, *as_if_others)
     return "positive_nodes &gt; 3" in (user.folder / "again" / "report.html").read_text()
 
 

@@ -11,7 +11,7 @@ from scipy.special import ndtri
 
 import kgcore
 from kgcore import ALPHA, Column, Floats, Graph, Ints, Step, Task
-from kgcore.stats import centred, normal_scores
+from kgcore.stats import centred, for_blocks, normal_scores
 
 MOST_SAMPLES, MOST_NODES, COMPONENTS = 1000, 6000, 50
 """The graph is built on so many samples and features: those that the leading components explain best."""
@@ -34,10 +34,14 @@ class Module:
 
 def profiles(task: Task, strata: Ints) -> tuple[Floats, int]:
     """Features × samples, as unit vectors whose products are rank correlations within strata; and their freedom."""
-    rows = np.arange(0, len(task), 1 + len(task) // MOST_SAMPLES)
-    part, strata = task.take(rows), pd.factorize(strata[rows])[0]
-    values = centred(normal_scores(part.values, part.cohort), strata).T
-    return _unit(np.ascontiguousarray(values, np.float32)), len(rows) - int(strata.max()) - 1
+    rows = slice(None, None, 1 + len(task) // MOST_SAMPLES)
+    cohort, strata = None if task.cohort is None else task.cohort[rows], pd.factorize(strata[rows])[0]
+
+    def of_block(some: slice) -> Floats:
+        values = centred(normal_scores(task.values[rows, some], cohort), strata).T
+        return _unit(np.ascontiguousarray(values, np.float32))
+
+    return np.vstack(for_blocks(of_block, len(task.columns), len(strata))), len(strata) - int(strata.max()) - 1
 
 
 def beyond_chance(freedom: int, comparisons: int) -> float:

@@ -74,13 +74,16 @@ def apply(state: Mapping[str, Any], task: Task, context: Context) -> Result:
 
 
 def run_batch(graph: Graph, task: Task, params: Params, context: Context, draws: Sequence[Draw]) -> list[Result] | None:
-    """A bootstrap is a count of copies of each patient, and a permutation another set of seeds."""
+    """A bootstrap is a count of copies of each patient, and a permutation another set of seeds.
+
+    A node that takes no part in a draw stays, as NaN, so that all the draws share one index.
+    """
     patient = graph.node_types == "patient"
     if params.seeds != "residuals" or task.outcome is None or not patient.any():
         return None
     if graph.joins("patient"):  # who is whose neighbour depends on the draw
         return None
-    return [Result(scores=column.dropna()) for _, column in _walk(graph, task, params, draws).items()]
+    return [Result(scores=column) for _, column in _walk(graph, task, params, draws).items()]
 
 
 def _walk(graph: Graph, task: Task, params: Params, draws: Sequence[Draw]) -> pd.DataFrame:

@@ -75,7 +75,8 @@ def run(study: Study, baseline: Baseline, params: Settings) -> Hypotheses | None
         return None
     proposed = sorted(proposals.pairs, key=lambda parts: markers.names[list(parts)].tolist())
     parts = np.array(proposed, int).reshape(-1, 2)
-    groups = markers.take(parts[:, 0]).carriers(task) * markers.take(parts[:, 1]).carriers(task)
+    groups = markers.take(parts[:, 0]).carriers(task)
+    groups *= markers.take(parts[:, 1]).carriers(task)
     partners = space.partners()[parts]
     tested = (np.minimum((groups == 1).sum(axis=0), (groups == 0).sum(axis=0)) >= space.fewest) & partners.all(axis=1)
     return Hypotheses(
@@ -92,7 +93,7 @@ def run(study: Study, baseline: Baseline, params: Settings) -> Hypotheses | None
 
 def group_z(groups: Floats, baseline: Baseline) -> Floats:
     """The z-scores that the scan would give some samples × groups."""
-    inside, measured = baseline.tallies @ (groups == 1), baseline.tallies @ ~np.isnan(groups)
+    inside, measured = (np.einsum("tn,ng->tg", baseline.tallies, each) for each in (groups == 1, ~np.isnan(groups)))
     return signed_root(baseline.deviance(inside, measured), inside[0] * measured[1] - inside[1] * measured[0])
 
 

@@ -3,16 +3,18 @@
 Name plugins or commands to time only those. Readers, assessors and the reporter run inside every row, on one core.
 """
 
+import math
 import shutil
 import sys
 import tempfile
 import time
+from itertools import pairwise
 from pathlib import Path
 
 import networkx as nx
 import pandas as pd
 from measure import KGRUN, SURVIVAL, measure, write_cohort
-from tables import header
+from tables import header, row
 
 import kgcore
 from kgcore.plugins.registry import registry
@@ -44,7 +46,7 @@ def write_config(folder: Path, size: tuple[int, int, int], name: str) -> Path:
         network = nx.relabel_nodes(nx.barabasi_albert_graph(len(genes), 5, seed=1), dict(enumerate(genes)))
         if name == "own-graph":
             network = nx.relabel_nodes(
-                network, dict(zip(genes[::-1], (f"C1P{row:06}" for row in range(size[0])), strict=False))
+                network, dict(zip(genes[::-1], (f"C1P{i:06}" for i in range(size[0])), strict=False))
             )
         pd.DataFrame(network.edges, columns=["gene_a", "gene_b"]).to_csv(folder / "network.csv", index=False)
         text += '[[prior]]\npath = "network.csv"\n' + ('name = "graph"\n' if name == "own-graph" else "")
@@ -99,16 +101,37 @@ def command_times(folder: Path, name: str, size: tuple[int, int, int]) -> list[f
 
 COMMANDS = ["--help", "plugins", "schema", "new-plugin", "demo", "init", "check", "predict", "validate", "report"]
 KINDS = ("recipe", "algorithm", "builder", "thresholder", "resampler")
+CLASSES = (6, 12, 24)
 
-if __name__ == "__main__":
+
+def classes(seconds: dict[str, float]) -> None:
+    """The plugins by how long the large cohort takes from the command line. The quickest are only counted."""
+    header("Seconds", "Plugins")
+    row(f"up to {CLASSES[0]}", f"{sum(each <= CLASSES[0] for each in seconds.values())} that are not named below")
+    for low, high in pairwise([*CLASSES, math.inf]):
+        if names := sorted(name for name, each in seconds.items() if low < each <= high):
+            row(f"over {low}" if high == math.inf else f"{low} to {high}", ", ".join(f"`{name}`" for name in names))
+
+
+def main(names: list[str]) -> None:
     plugins = [
         p.name for kind in KINDS for p in registry().of_kind(kind) if not p.obstacle and "karate" not in p.package
     ]
     plugins.remove("shrink")  # it needs earlier runs, and benchmarks/cohorts.py runs it
+    large = {}
     header("", "Small: CLI", "API", "Large: CLI", "API")
     with tempfile.TemporaryDirectory() as scratch:
-        for name in sys.argv[1:] or [*COMMANDS, *plugins]:
+        for name in names or [*COMMANDS, *plugins]:
             times = command_times if name in COMMANDS else plugin_times
             cells = [seconds for size in SIZES.values() for seconds in times(Path(scratch), name, size)]
-            shown = " | ".join("" if seconds is None else f"{seconds:.{1 + (seconds < 1)}f}" for seconds in cells)
-            print(f"| `{'kgrun ' * (name in COMMANDS)}{name}` | {shown} |", flush=True)
+            shown = ("" if seconds is None else f"{seconds:.{1 + (seconds < 1)}f}" for seconds in cells)
+            if name in COMMANDS:
+                row(f"`kgrun {name}`", *shown)
+            else:
+                row(f"`{name}`", *shown)
+                large[name] = cells[-2]
+    classes(large)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])

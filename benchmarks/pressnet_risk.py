@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 from sklearn.neural_network import MLPClassifier
-from tables import header
+from tables import header, row
 
 from kgcore import Encoder, Fit, Step, Task, load_cohort, load_config
 from kgcore.engine.chain import Fitter
@@ -59,7 +59,7 @@ def main() -> None:
             assert test.outcome is not None
             risks = (np.asarray(method(train, test)) for method in (ours, papers, network))
             scores.append([concordance(test.outcome, risk, test.strata) for risk in risks])
-        print(f"| {name} | {len(task):,} |", " | ".join(f"{mean:.3f}" for mean in np.mean(scores, axis=0)), "|")
+        row(f"`{name}`", f"{len(task):,}", *(f"{mean:.3f}" for mean in np.mean(scores, axis=0)))
 
 
 if __name__ == "__main__":

@@ -18,7 +18,7 @@ import rustworkx
 from scipy import sparse
 from sknetwork.clustering import Leiden, Louvain
 from sknetwork.ranking import PageRank
-from tables import header
+from tables import header, row
 from threadpoolctl import threadpool_limits
 
 from kgcore import Floats, Graph, Ints, Step, Task
@@ -86,19 +86,26 @@ COMMUNITIES: dict[str, Callable[[Task, int], Any]] = {
 }
 
 
+def seconds_and_modularity(method: Callable[[Task, int], Any], task: Task) -> tuple[str, str]:
+    judge = igraph.Graph(edges(build(task)))
+    runs = [timed(partial(method, task, seed)) for seed in range(SEEDS)]
+    seconds = np.mean([each for each, _ in runs])
+    quality = np.mean([judge.modularity(np.asarray(label).tolist()) for _, label in runs])
+    return f"{seconds:.2f}", f"{quality:.3f}"
+
+
 def communities() -> None:
-    header("Genes", "From the table to communities", "Seconds", "Times networkx", "Modularity", "Of networkx's")
-    for method in COMMUNITIES.values():  # imports and compilation
-        method(simulate(100, 100, 0), 0)
-    for genes, task in (("correlated", cohort(5)), ("independent", cohort(0))):
-        judge, first = igraph.Graph(edges(build(task))), None
-        for name, method in COMMUNITIES.items():
-            runs = [timed(partial(method, task, seed)) for seed in range(SEEDS)]
-            seconds = np.mean([each for each, _ in runs])
-            quality = np.mean([judge.modularity(np.asarray(label).tolist()) for _, label in runs])
-            first = first or (seconds, quality)
-            cells = f"{seconds:.3f} | {first[0] / seconds:.1f} | {quality:.4f} | {quality / first[1]:.1%}"
-            print(f"| {genes} | {name} | {cells} |")
+    header(
+        "From the table to communities",
+        "Correlated genes: seconds",
+        "Modularity",
+        "Independent genes: seconds",
+        "Modularity",
+    )
+    correlated, independent = cohort(5), cohort(0)
+    for name, method in COMMUNITIES.items():
+        method(simulate(100, 100, 0), 0)  # imports and compilation
+        row(name, *seconds_and_modularity(method, correlated), *seconds_and_modularity(method, independent))
 
 
 def pagerank() -> None:
@@ -127,10 +134,12 @@ def pagerank() -> None:
     others = graph.beside_block().adjacency
     seconds, scores = timed(lambda: personalised_pagerank(others, drawn, 0.85, copies, block=graph.block))
     rows["kgrun `pagerank`"] = seconds, scores[:, 0]
-    header(f"Signed PageRank, {DRAWS} draws", "Seconds", "Times networkx", "Largest error over largest score")
+    header(
+        f"Signed PageRank, {DRAWS} draws", "Seconds", "Times faster than networkx", "Largest error over largest score"
+    )
     for name, (seconds, scores) in rows.items():
         error = np.abs(scores - exact).max() / np.abs(exact).max()
-        print(f"| {name} | {seconds:.2f} | {rows['networkx'][0] / seconds:.1f} | {error:.0e} |")
+        row(name, f"{seconds:.2f}", f"{rows['networkx'][0] / seconds:,.0f}", f"{error:.0e}")
 
 
 if __name__ == "__main__":

@@ -40,5 +40,5 @@ if __name__ == "__main__":
     table = pd.read_csv(Path(os.environ["KGRUN_DATA"], "interactome_barabasi_2017", "edges_symbols.tsv.gz"), sep="\t")
     assert ours(table) == networkx(table)
     mine, theirs = (min(timeit.repeat(lambda rank=rank: rank(table), number=1, repeat=3)) for rank in (ours, networkx))
-    header("Edges", "kgrun", "networkx", "Ratio")
-    print(f"| {len(table):,} | {mine:.3f} s | {theirs:.2f} s | {theirs / mine:.0f}× |")
+    header("Edges", "kgrun", "networkx", "Times faster")
+    print(f"| {len(table):,} | {mine:.3f} s | {theirs:.2f} s | {theirs / mine:.0f} |")

@@ -83,7 +83,7 @@ class Limits(Settings):
     """Sizes past which a job is refused before it starts."""
 
     cells: int = Field(200_000_000, ge=1)
-    """Samples × features. A default run needs about 150 bytes of memory for each."""
+    """Samples × features. A default run needs about 100 bytes of memory for each."""
     work: int = Field(1_000_000_000_000, ge=1)
     """Samples × features × (permutations + bootstraps)."""
 

@@ -1,15 +1,17 @@
 """The TNF ranking from an edge table in memory, against networkx. Needs KGRUN_DATA."""
 
 import os
+import time
 import timeit
 import tomllib
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
 import networkx as nx
 import numpy as np
 import pandas as pd
-from tables import header
+from tables import header, row
 
 from kgcore import Graph, Step, Task, fit
 from kgcore.engine.threads import one_thread
@@ -36,9 +38,13 @@ def networkx(edges: pd.DataFrame) -> list[str]:
     return list((first * second).nsmallest(15).index)
 
 
+def seconds(rank: Callable[[pd.DataFrame], object], table: pd.DataFrame) -> float:
+    return min(timeit.repeat(lambda: rank(table), timer=time.process_time, number=1, repeat=3))
+
+
 if __name__ == "__main__":
     table = pd.read_csv(Path(os.environ["KGRUN_DATA"], "interactome_barabasi_2017", "edges_symbols.tsv.gz"), sep="\t")
     assert ours(table) == networkx(table)
-    mine, theirs = (min(timeit.repeat(lambda rank=rank: rank(table), number=1, repeat=3)) for rank in (ours, networkx))
+    mine, theirs = seconds(ours, table), seconds(networkx, table)
     header("Edges", "kgrun", "networkx", "Times faster")
-    print(f"| {len(table):,} | {mine:.3f} s | {theirs:.2f} s | {theirs / mine:.0f} |")
+    row(f"{len(table):,}", f"{mine:.3f} s", f"{theirs:.2f} s", f"{theirs / mine:.0f}")

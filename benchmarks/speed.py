@@ -14,7 +14,7 @@ import pandas as pd
 from lifelines import CoxPHFitter
 from lifelines.statistics import logrank_test
 from measure import KGRUN, measure, write_cohort
-from tables import header
+from tables import header, row
 
 PAPER_SIZE = (615, 834, 216)
 """1,050 features, so 646,000 edges."""
@@ -103,8 +103,8 @@ def main(names: list[str]) -> None:
                 baselines[size] = min(BASELINES[size](config.with_suffix(".csv")) for _ in range(TRIES))
             command = [*KGRUN, "--config", config, *options, "--out", folder / name, "--force"]
             seconds, memory = min(measure(*command) for _ in range(TRIES))
-            against = f"{baselines[size]:,.0f} | {baselines[size] / seconds:.0f}" if size in baselines else " | "
-            print(f"| {title} | {seconds:.1f} | {memory:.1f} | {against} |", flush=True)
+            against = (f"{baselines[size]:,.0f}", f"{baselines[size] / seconds:.0f}") if size in baselines else ("", "")
+            row(title, f"{seconds:.1f}", f"{memory:.1f}", *against)
 
 
 if __name__ == "__main__":

@@ -93,6 +93,7 @@ def run(study: Study, baseline: Baseline, params: Settings) -> Hypotheses | None
 
 def group_z(groups: Floats, baseline: Baseline) -> Floats:
     """The z-scores that the scan would give some samples × groups."""
+    # Unlike `@`, einsum does not first copy a whole table of flags as floats.
     inside, measured = (np.einsum("tn,ng->tg", baseline.tallies, each) for each in (groups == 1, ~np.isnan(groups)))
     return signed_root(baseline.deviance(inside, measured), inside[0] * measured[1] - inside[1] * measured[0])
 

@@ -42,10 +42,22 @@ SETTINGS = {
 }
 """For plugins that need parameters or a place in a chain, or whose defaults take long."""
 
+SECTIONS = [plugin for plugin in registry().plugins if plugin.kind == "section"]
+OTHER_SECTIONS = SECTIONS[1:]
+"""A run draws every section, so the first one's suite compares the output of them all."""
+
 for plugin in registry().plugins:
+    if plugin in OTHER_SECTIONS:
+        continue
     # The adapter's plugins are one function around another library's estimators.
     if plugin.package != "kgcore-karateclub" or plugin.name == "karateclub-labelpropagation":
         globals()[f"test_{plugin.name.replace('-', '_')}"] = conformance(plugin.name, **SETTINGS.get(plugin.name, {}))
+
+
+@pytest.mark.parametrize("check", [checks.light_import, checks.loads])
+@pytest.mark.parametrize("section", OTHER_SECTIONS, ids=lambda section: section.name)
+def test_the_other_sections_load(section, check):
+    check(Trial(section, {}, None, {}))
 
 
 def scribble(graph, task, params, context):

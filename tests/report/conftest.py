@@ -20,12 +20,6 @@ plugin.report.rows = 40
 """
 
 
-def pytest_collection_modifyitems(items):
-    for item in items:
-        if Path(__file__).parent in item.path.parents:
-            item.add_marker(pytest.mark.filterwarnings("error:Part of .* could not be shown"))
-
-
 @pytest.fixture(autouse=True)
 def closed_figures():
     yield

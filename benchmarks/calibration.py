@@ -16,7 +16,7 @@ import designs as d
 import numpy as np
 import pandas as pd
 from scipy.stats import binomtest
-from tables import header
+from tables import header, row
 
 import kgcore
 from kgcore import ALPHA, Config, Run
@@ -283,8 +283,7 @@ def main() -> None:
         hits = scenario.hits(seeds, given.permutations or scenario.permutations)
         low, high = binomtest(round(hits), given.cohorts).proportion_ci()
         target = f"≥ {scenario.power:.0%}" if scenario.power else "≤ 5%"
-        cells = [scenario.title, f"`{name}`", f"{hits / given.cohorts:.1%}", f"{low:.1%} to {high:.1%}", target]
-        print(f"| {' | '.join(cells)} |", flush=True)
+        row(scenario.title, f"`{name}`", f"{hits / given.cohorts:.1%}", f"{low:.1%} to {high:.1%}", target)
 
 
 if __name__ == "__main__":

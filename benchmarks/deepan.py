@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 from measure import KGRUN, measure
 from sklearn.metrics import adjusted_rand_score
-from tables import header
+from tables import header, row
 
 import kgcore
 from kgcore.testing import simulate
@@ -48,7 +48,7 @@ def planted() -> None:
             tables = {"deepan": {"controls": False}, **list(variants.values())[j]}
             run = kgcore.analyse(task, kgcore.Config(plugins=["deepan"], plugin=tables, output={"assessors": []}))
             scores[seed, j] = adjusted_rand_score(truth, run.patients["deepan_group"])
-        print(f"| {patients} | {k} | {shift} |", " | ".join(f"{ari:.2f}" for ari in scores.mean(axis=0)), "|")
+        row(patients, k, shift, *(f"{ari:.2f}" for ari in scores.mean(axis=0)))
 
 
 def real() -> None:
@@ -62,9 +62,13 @@ def real() -> None:
         for name in ("deepan", *leads.index):
             own = run.metrics[name]
             lead = "" if name == "deepan" else "{difference:+.3f} ({low:+.3f} to {high:+.3f})".format(**leads.loc[name])
-            print(
-                f"| {name.removeprefix('deepan.')} | {len(own['group_order'])} | {own['group_p'] or np.nan:.1g} "
-                f"| {own['share_called']:.0%} | {own['group_c_index']:.3f} | {lead} |"
+            row(
+                name.removeprefix("deepan."),
+                len(own["group_order"]),
+                f"{own['group_p'] or np.nan:.1g}",
+                f"{own['share_called']:.0%}",
+                f"{own['group_c_index']:.3f}",
+                lead,
             )
 
 
@@ -79,7 +83,7 @@ def speed() -> None:
             Path(folder, "kgrun.toml").write_text(config)
             seconds, peak = measure(*KGRUN, "--config=kgrun.toml", "--plugin=deepan", "--out=run", cwd=Path(folder))
             ari = adjusted_rand_score(truth, pd.read_csv(f"{folder}/run/patients.csv")["deepan_group"])
-        print(f"| {patients:,} | {seconds:.1f} | {peak:.2f} | {ari:.2f} |", flush=True)
+        row(f"{patients:,}", f"{seconds:.1f}", f"{peak:.2f}", f"{ari:.2f}")
 
 
 if __name__ == "__main__":

@@ -15,7 +15,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from tables import header
+from tables import header, row
 
 import kgcore
 from kgcore import Z95, Baseline, Config, Markers, RuleTest, Signature, Task
@@ -123,11 +123,9 @@ def main() -> None:
             table = pd.DataFrame(rows, columns=["family", "held"]).dropna()
             families = ", ".join(f"{key} {each.sum():.0f}/{len(each)}" for key, each in table.groupby("family")["held"])
             share = f"{table['held'].mean():.0%}" if len(table) else ""
-            print(
-                f"| {disease} | {name} | {len(table)} | {table['held'].sum():.0f} | {share} | {families} |", flush=True
-            )
+            row(disease, name, len(table), f"{table['held'].sum():.0f}", share, families)
         if false:
-            print(f"| {disease} | shuffled runs with a finding | {sum(false)} of {len(false)} | | | |", flush=True)
+            row(disease, "shuffled runs with a finding", f"{sum(false)} of {len(false)}", "", "", "")
 
 
 if __name__ == "__main__":

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-from tables import header
+from tables import header, row
 
 from kgcore import Config, Label, Survival, Task, analyse
 from kgcore.testing import simulate
@@ -38,7 +38,7 @@ def cohort(kind: str, seed: int) -> Task:
     return task
 
 
-def rates(kind: str, plugin: str, params: dict, cohorts: int) -> str:
+def rates(kind: str, plugin: str, params: dict, cohorts: int) -> tuple[str, str, str]:
     found = []
     for seed in range(cohorts):
         output = {"assessors": ["groups"], "reporters": []}
@@ -46,7 +46,7 @@ def rates(kind: str, plugin: str, params: dict, cohorts: int) -> str:
         own = {"group_order": [], "group_p_nominal": 1, "share_called": 0} | metrics[plugin]  # it may place nobody
         found.append((len(own["group_order"]), (own["group_p_nominal"] or 1) <= 0.05, own["share_called"] > 0))
     groups, rejected, called = np.mean(found, axis=0)
-    return f"| {kind} | {plugin} | {groups:.1f} | {rejected:.1%} | {called:.1%} |"
+    return f"{groups:.1f}", f"{rejected:.1%}", f"{called:.1%}"
 
 
 if __name__ == "__main__":
@@ -57,4 +57,4 @@ if __name__ == "__main__":
         *((kind, KMEANS) for kind in ("survival", "paired", "strata", "curved covariate", "label, curved covariate")),
         ("planted", LOUVAIN),
     ]:
-        print(rates(kind, plugin, params, int(sys.argv[1]) if sys.argv[1:] else 100), flush=True)
+        row(kind, plugin, *rates(kind, plugin, params, int(sys.argv[1]) if sys.argv[1:] else 100))

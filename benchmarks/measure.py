@@ -1,8 +1,10 @@
-"""What the whole-process benchmarks share: generated cohorts as CSV files, and a timed command."""
+"""What the speed benchmarks share: generated cohorts as CSV files, a timed command and a timed call."""
 
 import subprocess
 import sys
 import time
+import timeit
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
@@ -31,6 +33,11 @@ def write_cohort(folder: Path, patients: int, genes: int, mutations: int, seed: 
     data = f'[[data]]\npath = "{stem.name}.csv"\nid = "id"\nmodality = "expression"\n'
     stem.with_suffix(".toml").write_text(data + SURVIVAL)
     return stem.with_suffix(".toml")
+
+
+def seconds(function: Callable[..., object], *arguments: object) -> float:
+    """The least CPU time of three tries."""
+    return min(timeit.repeat(lambda: function(*arguments), timer=time.process_time, number=1, repeat=3))
 
 
 def measure(*command: object, cwd: Path | None = None) -> tuple[float, float]:

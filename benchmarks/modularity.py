@@ -7,7 +7,7 @@ from pathlib import Path
 
 import networkx as nx
 import numpy as np
-from tables import header
+from tables import header, row
 
 import kgcore
 from kgcore import Config, Step
@@ -31,7 +31,7 @@ def main() -> None:
         ours = [fit.communities.groupby(fit.communities).groups.values() for fit in fits if fit.communities is not None]
         theirs = [nx.community.louvain_communities(graph, seed=seed) for seed in range(SEEDS)]
         own, other = (np.mean([nx.community.modularity(graph, parts) for parts in side]) for side in (ours, theirs))
-        print(f"| `{name}` | {graph.number_of_edges():,} | {own:.3f} | {other:.3f} | {own / other:.2f} |", flush=True)
+        row(f"`{name}`", f"{graph.number_of_edges():,}", f"{own:.3f}", f"{other:.3f}", f"{own / other:.2f}")
 
 
 if __name__ == "__main__":

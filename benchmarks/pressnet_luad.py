@@ -19,7 +19,7 @@ from pressnet_risk import example, fit, halves
 from sklearn.cluster import KMeans
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.metrics import calinski_harabasz_score, silhouette_score
-from tables import header
+from tables import header, row
 
 from kgcore import Encoder, Floats, Ints, Task
 from kgcore.stats import concordance, logrank
@@ -124,12 +124,12 @@ def main() -> None:
         rows = np.array([judge_groups(train, test, *method(train, test)) for train, test in splits])
         count, seen, unseen, separated, silhouette = rows.mean(axis=0)
         spread = f"{unseen:.3f} ± {rows[:, 2].std(ddof=1):.3f}"
-        print(f"| {name} | {count:.1f} | {seen:.3f} | {spread} | {separated:.0%} | {silhouette:.2f} |")
+        row(name, f"{count:.1f}", f"{seen:.3f}", spread, f"{separated:.0%}", f"{silhouette:.2f}")
     header(f"Best {TOP} markers by", "Replicate at p < 0.05", "Mean held-out z")
     judged = [judge_markers(train, test) for train, test in splits]
     for name in judged[0]:
         count, z = np.mean([each[name] for each in judged], axis=0)
-        print(f"| {name} | {count:.1f} | {z:.2f} |")
+        row(name, f"{count:.1f}", f"{z:.2f}")
 
 
 if __name__ == "__main__":

@@ -1,16 +1,14 @@
 """The TNF ranking from an edge table in memory, against networkx. Needs KGRUN_DATA."""
 
 import os
-import time
-import timeit
 import tomllib
-from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
 import networkx as nx
 import numpy as np
 import pandas as pd
+from measure import seconds
 from tables import header, row
 
 from kgcore import Graph, Step, Task, fit
@@ -36,10 +34,6 @@ def networkx(edges: pd.DataFrame) -> list[str]:
     walks = (nx.pagerank(graph, personalization=dict.fromkeys(genes, 1), tol=1e-10) for genes in ENDS.values())
     first, second = (pd.Series(walk).rank(ascending=False) for walk in walks)
     return list((first * second).nsmallest(15).index)
-
-
-def seconds(rank: Callable[[pd.DataFrame], object], table: pd.DataFrame) -> float:
-    return min(timeit.repeat(lambda: rank(table), timer=time.process_time, number=1, repeat=3))
 
 
 if __name__ == "__main__":

@@ -3,8 +3,6 @@
 Run: python benchmarks/reading.py
 """
 
-import time
-import timeit
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -13,8 +11,9 @@ import pandas as pd
 import pyarrow as pa
 import pyreadstat
 import rdata
+from measure import seconds
 from pyarrow import csv
-from tables import header
+from tables import header, row
 
 from kgcore import Config, load_cohort
 from kgcore.reading import Data, Prior, Source, read
@@ -162,11 +161,6 @@ READERS = {  # each writes its input, and gives its name and the library's own r
 }
 
 
-def seconds(function, *arguments) -> float:
-    """The least CPU time of three tries."""
-    return min(timeit.repeat(lambda: function(*arguments), timer=time.process_time, number=1, repeat=3))
-
-
 def read_entry(entry: Data | Prior, folder: Path = Path()) -> None:
     read(Source(entry, folder), "tables" if isinstance(entry, Data) else "network", {})
 
@@ -178,9 +172,7 @@ def cohorts() -> None:
             path, config = prepare(case, Path(folder))
             last = [*config.data, *config.priors][-1]
             times = seconds(read_entry, last), seconds(load_cohort, config), seconds(pd.read_csv, path)
-            print(
-                f"| {case} | {Path(path).stat().st_size / 1e6:.0f} |", *(f"{each:.1f} |" for each in times), flush=True
-            )
+            row(case, f"{Path(path).stat().st_size / 1e6:.0f}", *(f"{each:.1f}" for each in times))
 
 
 def readers() -> None:
@@ -189,7 +181,7 @@ def readers() -> None:
         with TemporaryDirectory() as folder:
             name, library = write_input(Path(folder))
             ours, theirs = seconds(read_entry, Data(path=name), Path(folder)), seconds(library)
-            print(f"| {case} | {ours:.2f} | {theirs:.2f} | {ours / theirs:.1f} |", flush=True)
+            row(case, f"{ours:.2f}", f"{theirs:.2f}", f"{ours / theirs:.1f}")
 
 
 if __name__ == "__main__":

@@ -11,7 +11,7 @@ from itertools import combinations
 from pathlib import Path
 
 import numpy as np
-from tables import header
+from tables import header, row
 
 from kgcore import Config, Floats, Markers, Outcome, Signature, Task, analyse, load_cohort, load_config
 from kgcore.stats import RiskSets, logrank_each
@@ -104,7 +104,7 @@ def main() -> None:
             f"{s:.0%} ({h:,} of {c:,})" if c else "none called" for s, h, c in zip(share, held, called, strict=True)
         )
         ratios = share[0] / share[1:]
-        print(f"| `{name}` | {ours} | {rest} | {ratios[0]:.2f} | {everyone} | {ratios[1]:.2f} |", flush=True)
+        row(f"`{name}`", ours, rest, f"{ratios[0]:.2f}", everyone, f"{ratios[1]:.2f}")
 
 
 if __name__ == "__main__":

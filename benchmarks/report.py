@@ -11,7 +11,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from tables import header
+from tables import header, row
 
 import kgcore
 from kgcore.testing import simulate
@@ -65,5 +65,5 @@ for name in sys.argv[1:] or ("lung_msk_mind_2020", "oak", "metabric_expression_4
     with tempfile.TemporaryDirectory() as scratch:
         (run := analysed(name)).save(folder := Path(scratch, "run"))
         seconds = min(float(subprocess.check_output([sys.executable, "-c", BUILD, folder])) for _ in range(3))
-        size, counts = (folder / "report.html").stat().st_size / 1e6, f"{len(run.biomarkers):,} | {len(run.figures)}"
-        print(f"| {name} | {counts} | {spent.pop():.2f} | {seconds:.2f} | {size:.2f} |", flush=True)
+        size = (folder / "report.html").stat().st_size / 1e6
+        row(name, f"{len(run.biomarkers):,}", len(run.figures), f"{spent.pop():.2f}", f"{seconds:.2f}", f"{size:.2f}")
